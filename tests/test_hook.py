@@ -1,5 +1,4 @@
 import json
-import marshal
 import os
 import subprocess
 
@@ -175,56 +174,16 @@ def test_a_missing_installation_is_silence(world, gone):
 def test_the_launcher_finds_a_package_that_an_upgrade_moved(world):
     command = world.hook_command()
     source = launcher.script_file().read_text()
-    launcher.script_file().write_text(source.replace("append('", "append('/moved").replace("bundles", "gone"))
+    launcher.script_file().write_text(source.replace("append('", "append('/moved"))
     event = json.dumps({"cwd": str(world.elsewhere)}).encode()
     assert b"WARNING" in subprocess.run(command, input=event, capture_output=True).stdout
 
 
-@pytest.mark.parametrize("change", ["none", "a source", "the Python", "one byte", "its end", "deleted"])
-def test_the_bundle_is_compiled_again_only_after_a_change(world, monkeypatch, change):
-    source = world.write(world.root / "lib/bundled.py", "value = 1\n")
-    monkeypatch.syspath_prepend(source.parent)
-    monkeypatch.setattr(launcher, "_BUNDLED", ["bundled"])
-    launcher.write()
-    (path,) = (world.state / "bundles").iterdir()
-    data = path.read_bytes()
-    if change == "a source":
-        source.write_text("value = 22\n")
-    elif change == "the Python":
-        monkeypatch.setattr(launcher.sys, "base_prefix", "another")
-    elif change == "one byte":
-        path.write_bytes(data.replace(b"value", b"valve"))
-    elif change == "its end":
-        path.write_bytes(data[:2])
-    elif change == "deleted":
-        path.unlink()
-    compiled, compile_lean = [], launcher._compile_lean
-    monkeypatch.setattr(launcher, "_compile_lean", lambda name: compiled.append(name) or compile_lean(name))
-    launcher.refresh_bundle()
-    launcher.refresh_bundle()
-    assert compiled == ([] if change == "none" else [str(source)])
-    found = {}
-    exec(marshal.loads(path.read_bytes())[1]["modules"][0][-1], found)
-    assert found["value"] == (22 if change == "a source" else 1)
-
-
-@pytest.mark.parametrize("bundle", ["fresh", "stale", "damaged", "of another Python", "lacks an extension"])
-def test_it_imports_nothing_costly_and_uses_the_bundle_only_while_that_is_fresh(world, bundle):
+def test_it_imports_nothing_costly(world):
     python, *rest = world.hook_command()
-    (path,) = (world.state / "bundles").iterdir()
-    loader, contents = marshal.loads(path.read_bytes())
-    if bundle == "stale":
-        name, source, _, folders, _ = contents["modules"][-1]
-        contents["modules"][-1] = (name, source, (0, 0), folders, compile("main = print", "", "exec"))
-    if bundle in ("of another Python", "lacks an extension"):
-        contents["extensions"] = [("_json", str(world.root / "gone.so"))]
-    if bundle == "of another Python":
-        contents["python"] = (contents["python"][0], "3.0")
-    path.write_bytes(marshal.dumps((loader, contents))[: 1000 if bundle == "damaged" else None])
     event = json.dumps({"cwd": str(world.elsewhere)}).encode()
     done = subprocess.run([python, "-X", "importtime", *rest], input=event, capture_output=True)
     imported = {text.rpartition(b"|")[2].strip().decode() for text in done.stderr.splitlines()}
     assert b"WARNING" in done.stdout
-    assert any(name.startswith("tray_sentry") for name in imported) == (bundle not in ("fresh", "of another Python"))
-    assert bundle != "fresh" or not imported & {name for name, _ in contents["extensions"]}
+    assert "tray_sentry.hook" in imported
     assert not imported & {"re", "json", "typing", "pathlib", "dataclasses", "contextlib", "collections", "site"}

@@ -9,9 +9,8 @@ import pytest
 
 from tests.support.needs import REPOSITORY, posix_only
 from tests.support.world import snapshot, until
-from tray_sentry.core import kept_listings
 from tray_sentry.state import inbox
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
 MARKER = "SECRET-MARKER"
 AUDITED = """
@@ -92,14 +91,11 @@ def test_no_prompt_or_note_is_kept_or_shown_without_consent_and_no_secret_or_soc
 
 
 @posix_only
-def test_state_files_are_private_and_all_documented(world, used, monkeypatch):
+def test_state_files_are_private_and_all_documented(world, used):
     world.cli("setup", "--yes", "--no-start", "--shell")
     world.cli("rescue", world.session(world.elsewhere).stem, "--yes")
-    monkeypatch.setattr(kept_listings, "MANY", 1)
-    monkeypatch.setattr(kept_listings, "SETTLED_SECONDS", -1)
     world.configure(world.home.with_name("*"))
     world.json("check", world.user)
-    assert (world.state / kept_listings.FOLDER).is_dir()
     until(lambda: not any(inbox.DAEMON.folder.iterdir()))
     # The daemon's drafts come and go while we look.
     lasting = [path for path in world.state.rglob("*") if not path.match(files.DRAFT_PATTERN)]

@@ -10,13 +10,8 @@ def main() -> None:
 
         hook.main(sys.argv[2], sys.argv[3:])
 
-    import gc
-
-    gc.disable()  # What is loaded stays, so the collector need not look through it.
     from tray_sentry.cli.main import cli
 
-    gc.freeze()
-    gc.enable()
     cli(prog_name="tray-sentry")
 
 

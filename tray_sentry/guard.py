@@ -7,10 +7,12 @@ current folder on any other code, so a failure here never stands in the way.
 import os
 import sys
 
-from tray_sentry.core import commands, marks, memory_loss, rule
+from tray_sentry.core import commands, memory_loss, rule
 from tray_sentry.core.checker import FolderChecker
+from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.disk import Disk
 from tray_sentry.core.layout import Layout
+from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.paths import is_too_deep
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.quickjson import quote
@@ -43,21 +45,21 @@ def starts_new_session(arguments: list[str]) -> bool:
     return True
 
 
-def main(state_dir: str, arguments: list[str]) -> int:
+def main(own: OwnFiles, arguments: list[str]) -> int:
     """`arguments` are the text of the user's `claude` alias, after a `=`, and then those of the call."""
     try:
         alias_options = [word for word in arguments[0][1:].split() if word.partition("=")[0] in _NO_NEW_SESSION]
         if not starts_new_session(alias_options + arguments[1:]):
             return START_HERE
         layout = Layout(Disk())
-        checker = FolderChecker.load(layout, state_dir, Prefs(state_dir))
+        checker = FolderChecker.load(layout, own, Prefs(own))
         here = layout.start_dir(os.getcwd())
         if is_too_deep(here) or checker.is_listed(here) or not checker.config.is_guarded:
             return START_HERE
         verdict = checker.verdict(here)
         project = verdict.project
         loses_memory = rule.MEMORY in verdict.loses and not (project and project.memory_id == verdict.start.memory_id)
-        return _ask(checker, verdict, state_dir) if verdict.misplaced and loses_memory else START_HERE
+        return _ask(checker, verdict, own) if verdict.misplaced and loses_memory else START_HERE
     except (KeyboardInterrupt, EOFError):
         _say("")
         return CANCEL
@@ -69,7 +71,7 @@ def _say(text: str, end: str = "\n") -> None:
     print(text, end=end, file=sys.stderr, flush=True)
 
 
-def _ask(checker: FolderChecker, verdict: rule.Verdict, state_dir: str) -> int:
+def _ask(checker: FolderChecker, verdict: rule.Verdict, own: OwnFiles) -> int:
     from tray_sentry.core import messages
 
     here = verdict.start.path
@@ -103,13 +105,13 @@ def _ask(checker: FolderChecker, verdict: rule.Verdict, state_dir: str) -> int:
         os.write(1, quote(choices[answer]).encode() if as_json else os.fsencode(choices[answer]) + b"/.")
         return GO_HOME
     if answer == "h":
-        marks.choose_to_start_in(state_dir, here)
+        ChosenStarts(own).start_in(here)
     elif answer != "q":
-        _run_action(state_dir, "allow" if answer == "a" else "home", "add", here)
+        _run_action(own, "allow" if answer == "a" else "home", "add", here)
     return CANCEL if answer == "q" else START_HERE
 
 
-def _run_action(state_dir: str, *arguments: str) -> None:
+def _run_action(own: OwnFiles, *arguments: str) -> None:
     import subprocess
 
-    subprocess.run([*commands.own_program(state_dir), *arguments], stdout=sys.stderr)
+    subprocess.run([*commands.own_program(own.folder), *arguments], stdout=sys.stderr)

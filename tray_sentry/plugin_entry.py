@@ -8,25 +8,26 @@ from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.config import ConfigError
 from tray_sentry.core.disk import Disk
 from tray_sentry.core.layout import Layout
+from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.quickjson import load_object, quote, text_of
 
 
-def _has_nothing_to_say(state_dir: str, root: str) -> bool:
+def _has_nothing_to_say(own: OwnFiles, root: str) -> bool:
     try:
-        return not FolderChecker.load(Layout(Disk()), state_dir, Prefs(state_dir)).verdict(root).misplaced
+        return not FolderChecker.load(Layout(Disk()), own, Prefs(own)).verdict(root).misplaced
     except ConfigError:
         return True  # The hook has said so.
 
 
-def main(state_dir: str) -> int:
+def main(own: OwnFiles) -> int:
     data = sys.stdin.buffer.read()
     question = load_object(data)
     root = text_of(question, "root")
     is_first_look = question.get("ask") == "look" and question.get("kept") == {"launch": root}
-    if is_first_look and _has_nothing_to_say(state_dir, root):
+    if is_first_look and _has_nothing_to_say(own, root):
         os.write(1, f'{{"kept":{{"launch":{quote(root)}}}}}'.encode())
         return 0
     import subprocess
 
-    return subprocess.run([*commands.own_program(state_dir), "answer-plugin"], input=data).returncode
+    return subprocess.run([*commands.own_program(own.folder), "answer-plugin"], input=data).returncode

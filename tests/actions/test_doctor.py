@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from tests.support.needs import linux_only, posix_only, program
-from tray_sentry.actions import doctor
-from tray_sentry.actions.check import FAILED
+from tray_sentry.actions.doctor import examination
+from tray_sentry.actions.doctor.check import FAILED
 from tray_sentry.integrations import launcher
 from tray_sentry.integrations import shell as shells
 from tray_sentry.sessions.catalog import Catalog
@@ -15,7 +15,7 @@ pytestmark = posix_only
 
 def failures(world):
     with Catalog() as catalog:
-        checks = [check for check in doctor.examine(catalog.refresh()) if check.status == FAILED]
+        checks = [check for check in examination.examine(catalog.refresh()) if check.status == FAILED]
     assert all(check.remedy_with_command for check in checks)
     return {check.name: check for check in checks if check.name != "Daemon"}
 

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.support.needs import posix_only
+from tray_sentry import state
 from tray_sentry.core import checkpoints
 
 TODAY = time.strftime("%Y%m%d")
@@ -70,8 +71,8 @@ def test_the_reminder_comes_at_most_every_half_hour_and_not_for_a_fresh_file(wor
     assert told(world, "UserPromptSubmit") == ""
     now = time.mktime((2020, 1, 1, 12, 0, 0, 0, 0, -1))
     os.utime(world.write(memory / "project_session_20200101_status.md"), (now, now))
-    assert not checkpoints.reminder(str(memory), str(world.state), now + 1700)
-    assert checkpoints.reminder(str(memory), str(world.state), now + 1900)
+    assert not checkpoints.reminder(str(memory), state.own_files(), now + 1700)
+    assert checkpoints.reminder(str(memory), state.own_files(), now + 1900)
 
 
 def test_a_start_names_todays_and_the_latest_earlier_one_preferring_a_fresh_status(world, memory):

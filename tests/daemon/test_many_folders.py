@@ -30,7 +30,7 @@ def test_the_findings_come_from_another_process_which_then_ends(world):
 
 def test_a_failure_of_that_process_is_a_problem_until_it_works(world):
     crowd(world)
-    daemon, switch = sabotaged(world, "actions.review", "in_another_process", "True")
+    daemon, switch = sabotaged(world, "daemon.review", "in_another_process", "True")
     until(lambda: "Could not look at your projects' memory" in problems())
     heard(world, daemon)
     switch.unlink()

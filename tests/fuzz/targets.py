@@ -5,11 +5,14 @@ import os
 import tempfile
 
 from tests.support.fake_disk import FakeDisk
-from tray_sentry import hook
 from tray_sentry.claude import running, transcript
 from tray_sentry.core import config, jsonc
+from tray_sentry.core.layout import Layout
+from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.paths import HOST, LINUX, WINDOWS
 from tray_sentry.core.quickjson import load_object
+from tray_sentry.hook import reply
+from tray_sentry.hook.event import SESSION_START, Event
 from tray_sentry.sessions.session import iso
 
 
@@ -36,7 +39,8 @@ def config_reader(data):
 def hook_input(data):
     """Needs a config in the scratch home."""
     disk = FakeDisk(HOST, os.path.expanduser("~"))
-    output = hook.respond(hook.SESSION_START, load_object(data), os.path.expanduser("~"), disk)
+    event = Event(SESSION_START, load_object(data), disk.env)
+    output = reply.to(event, Layout(disk), OwnFiles(os.path.expanduser("~"))).as_bytes(SESSION_START)
     if output:
         assert output.isascii()
         assert "\n" not in json.loads(output)["hookSpecificOutput"]["additionalContext"]

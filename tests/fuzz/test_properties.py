@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.fuzz import targets
 from tray_sentry.core import jsonc
-from tray_sentry.system import jsonedit
+from tray_sentry.storage import jsonedit
 
 PIECES = [b"", b'"', b"\\", b"\\u", b"{", b"}", b"[", b",", b"\n", b"\0", b"\xff", b"1e999", b"null", b"\\ud800", b"/*"]
 JSON = st.recursive(

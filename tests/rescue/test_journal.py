@@ -18,7 +18,7 @@ from tray_sentry.actions import rescue
 from tray_sentry.errors import Interrupted, Refused
 from tray_sentry.rescue import steps
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.system import timeout_disk
+from tray_sentry.storage import timeout_disk
 
 OPERATIONS = ("rename", "replace", "unlink", "mkdir", "rmdir", "fsync", "truncate", "utime", "chmod")
 NOTES = ["--note", "fresh.md", "--note", "same.md", "--note", "clash.md"]

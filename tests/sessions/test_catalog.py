@@ -15,7 +15,7 @@ from tray_sentry.core.folder_finder import FolderFinder
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.paths import WINDOWS
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.system import timeout_disk
+from tray_sentry.storage import timeout_disk
 from tray_sentry.system.macos.host import SYSTEM as MACOS
 
 

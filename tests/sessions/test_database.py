@@ -1,7 +1,6 @@
 import sqlite3
 
-from tests.support.needs import posix_only
-from tray_sentry.sessions.database import Database
+from tray_sentry.storage.database import Database
 
 FIRST = "CREATE TABLE kept (name TEXT PRIMARY KEY)"
 
@@ -28,22 +27,3 @@ def test_what_is_written_while_the_file_is_locked_reaches_it_later(world):
     assert other.execute("SELECT * FROM kept").fetchall() == [("a",)]
     other.close()
     database.close()
-
-
-def test_a_flush_brings_the_rows_into_the_main_file_while_another_process_keeps_it_open(world):
-    database = Database(world.root / "odd #%41 name", [FIRST], ["kept"])
-    other = Database(world.root / "odd #%41 name", [FIRST], ["kept"])
-    database.query("INSERT INTO kept VALUES (?)", "a marker")
-    database.flush_meanwhile()
-    database.close()
-    assert b"a marker" in (world.root / "odd #%41 name").read_bytes()
-    other.close()
-
-
-@posix_only
-def test_a_flush_does_not_bring_back_a_deleted_file(world):
-    database = Database(world.root / "db", [FIRST], ["kept"])
-    (world.root / "db").unlink()
-    database.flush_meanwhile()
-    database.close()
-    assert not (world.root / "db").exists()

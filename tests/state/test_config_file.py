@@ -11,7 +11,7 @@ from tray_sentry.claude.profile import layout_for
 from tray_sentry.core import config
 from tray_sentry.errors import Refused
 from tray_sentry.state.config_file import ConfigFile
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
 
 def saved(world):

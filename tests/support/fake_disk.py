@@ -4,6 +4,7 @@ from tray_sentry.core import config
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.disk import GONE, PRESENT, BlindDisk
 from tray_sentry.core.layout import Layout
+from tray_sentry.core.own_files import OwnFiles
 
 
 class FakeDisk(BlindDisk):
@@ -24,4 +25,4 @@ class FakeDisk(BlindDisk):
 
 
 def checker_on(disk, text):
-    return FolderChecker(Layout(disk, "store"), config.interpret("config", text.encode(), disk), "state")
+    return FolderChecker(Layout(disk, "store"), config.interpret("config", text.encode(), disk), OwnFiles("state"))

@@ -23,7 +23,7 @@ from tray_sentry.daemon.tray_reporter import TrayReporter
 from tray_sentry.daemon.worker import Worker
 from tray_sentry.integrations import autostart, program
 from tray_sentry.state import heartbeat, inbox
-from tray_sentry.system import files
+from tray_sentry.storage import files
 from tray_sentry.system.names import TRIAL
 from tray_sentry.system.processes import output
 

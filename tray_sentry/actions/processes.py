@@ -1,6 +1,7 @@
 """Starting, restarting and stopping the daemon, and opening the window."""
 
 import contextlib
+import os
 import re
 import time
 from pathlib import Path
@@ -8,16 +9,17 @@ from typing import NoReturn
 
 from tray_sentry import state, system
 from tray_sentry.actions.result import Result
-from tray_sentry.core import marks
-from tray_sentry.core.prefs import FILE_NAME as PREFS_FILE
+from tray_sentry.core import flags
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.errors import Refused
-from tray_sentry.integrations import autostart, hooks, launcher, plugin, program, shell
+from tray_sentry.integrations import autostart, hooks, plugin, program, shell
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import heartbeat, inbox, log, prefs
 from tray_sentry.system.processes import spawn
 
 _WAIT = 15
+_DAY = 86400
 
 
 def start_daemon() -> Result:
@@ -59,26 +61,27 @@ def replace_daemon(flags: list[str], has_tray: bool) -> NoReturn:
 def renew_after_upgrade() -> None:
     """For the daemon's start. What fails here leaves the hook slower, or the plugin for the doctor to report."""
     with contextlib.suppress(OSError, Refused):
-        launcher.refresh_bundle()
         shell.renew()
         plugin.renew()
 
 
 def restore_own_files(preferences: Prefs) -> None:
     """For the daemon, after its state folder was deleted."""
-    log.start(log.DAEMON)
-    if not (state.folder() / PREFS_FILE).exists():
+    log.start(state.own_files().daemon_log)
+    if not os.path.exists(state.own_files().prefs):
         prefs.update(**vars(preferences))
     hooks.restore_launcher()
     renew_after_upgrade()
 
 
-def prune_marks(catalog: Catalog) -> None:
-    folder = str(state.folder())
-    marks.prune(folder, marks.REMINDED, seconds=86400)
-    marks.prune(folder, marks.MEMORY_OF, {str(s.pid) for p in catalog.profiles for s in p.running.values()}, 86400)
-    if (state.folder() / marks.RESCUED).exists():
-        marks.prune(folder, marks.RESCUED, catalog.index.ids())
+def prune_flags(catalog: Catalog) -> None:
+    own = state.own_files()
+    Flags(own, flags.REMINDED).prune(older_than=_DAY)
+    running_pids = {str(launch.pid) for profile in catalog.profiles for launch in profile.running.values()}
+    Flags(own, flags.MEMORY_OF).prune(older_than=_DAY, keep=running_pids)
+    rescued = Flags(own, flags.RESCUED)
+    if rescued.names():
+        rescued.prune(older_than=30 * _DAY, keep=catalog.index.ids())
 
 
 def open_window(page: str = "", *arguments: str) -> Result:

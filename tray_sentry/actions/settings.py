@@ -95,7 +95,7 @@ class Settings:
             try:
                 data = json.dumps(draft.data).encode()
                 settings = config.interpret("These settings", data, layout.disk, draft.this_machine)
-                checker = FolderChecker(layout, settings, str(state.folder()))
+                checker = FolderChecker(layout, settings, state.own_files())
                 result.verdict = verdict = checker.verdict(config.expand(trial, layout.disk))
                 explanation = messages.explain(verdict, checker.choices(verdict.start.path))
                 result.verdict_text = f"{messages.status_label(verdict.status).capitalize()}. {explanation}"

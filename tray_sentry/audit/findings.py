@@ -8,7 +8,8 @@ from typing import Any
 
 from tray_sentry import state
 from tray_sentry.audit.advice import Advice
-from tray_sentry.core import marks, memory_loss
+from tray_sentry.core import flags, memory_loss
+from tray_sentry.core.flags import Flags
 from tray_sentry.sessions.index import Index
 
 _DISMISSED = "dismissed-finding"
@@ -101,4 +102,4 @@ class Dismissals:
         keys = [f"{finding.id}:{_checksum(item)}" for item in finding.items] or [finding.id]
         self._index.stamp_all(_DISMISSED, keys, time.time())
         if finding.loss:  # The hook cannot read the index.
-            marks.leave(str(state.folder()), marks.SILENCED, finding.loss.key)
+            Flags(state.own_files(), flags.SILENCED).set(finding.loss.key)

@@ -78,9 +78,7 @@ class _Survey:
         folders = dict.fromkeys(row.folder for row in self.origins if row.folder)
         self.starts = {folder: _Start(profile.assess(folder).status, profile.place(folder)) for folder in folders}
         self.starts |= {home.path: _Start(rule.HOME, home) for home in self.homes}
-        self.memory_dirs = {
-            bucket: os.sep.join((self.layout.projects, bucket, "memory")) for bucket in profile.buckets()
-        }
+        self.memory_dirs = {bucket: self.layout.memory_in(bucket) for bucket in profile.buckets()}
         running = (launch.cwd for launch in profile.running.values())
         verdicts = (profile.assess(folder).verdict for folder in (*self.starts, *running))
         self.losses = {v.memory_loss.key: v.memory_loss for v in verdicts if v and v.memory_loss}

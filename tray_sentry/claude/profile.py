@@ -11,13 +11,13 @@ from typing import TypeVar
 from tray_sentry import state, system
 from tray_sentry.core import config
 from tray_sentry.core.config import Config, ConfigError
-from tray_sentry.core.layout import Layout, slug
+from tray_sentry.core.layout import Layout
 from tray_sentry.core.paths import LINUX, contains
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.errors import Asleep
 from tray_sentry.state import prefs
-from tray_sentry.system import files
-from tray_sentry.system.timeout_disk import TimeoutDisk
+from tray_sentry.storage import files
+from tray_sentry.storage.timeout_disk import TimeoutDisk
 
 T = TypeVar("T")
 _WSL = re.compile(r"([\\/]{2}wsl(?:\$|\.localhost)[\\/][^\\/]+)([\\/].*)", re.IGNORECASE)
@@ -100,7 +100,7 @@ class Profile:
         return True
 
     def _copy(self) -> Path:
-        return state.folder() / "last-good" / f"{slug(self.root)}.json"
+        return Path(state.own_files().last_good_config(self.root))
 
     def _last_good(self, path: str, earlier_name: str) -> Config:
         try:

@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator
 
 from tray_sentry.core.disk import long_path
+from tray_sentry.core.layout import MEMORY_FOLDER
 
 SUFFIX, SUBAGENT_PREFIX = ".jsonl", "agent-"
 
@@ -55,7 +56,7 @@ class Store:
 
     def count_nested_subagents(self, used_since: float) -> int:
         """Those in `<session id>/subagents/`, at any depth."""
-        sides = (side for bucket in _folders(self.root) for side in _folders(bucket.path) if side.name != "memory")
+        sides = (side for bucket in _folders(self.root) for side in _folders(bucket.path) if side.name != MEMORY_FOLDER)
         found = (entry for side in sides for entry in self.subagents(side.path))
         return sum(not used_since or entry.stat().st_mtime >= used_since for entry in found)
 

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from tray_sentry.core import claude_settings, jsonc
-from tray_sentry.system import jsonedit
+from tray_sentry.storage import jsonedit
 
 _TEXT = r'("(?:[^"\\]|\\.)*")'
 _COMMENT = re.compile(rf"{_TEXT}|[ \t]*(?://[^\r\n]*|#[^\r\n]*|/\*.*?\*/)", re.DOTALL)

@@ -1,12 +1,9 @@
 """The audit's report."""
 
-import atexit
-import gc
 import json
 import shutil
 import sys
 import textwrap
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,15 +52,10 @@ def audit(reports: tuple[Path, ...], since: str | None, merge: bool, everything:
     if merge:
         report = merging.merge([_load(path) for path in reports])
     else:
-        # The collector would keep walking over thousands of fresh rows, none of them garbage.
-        click.get_current_context().call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)  # Likewise at exit.
         moment = moment_of(since)
         with progress_bar("Reading transcripts") as progress:
             catalog = open_catalog(progress=progress)
         found = audits.findings(catalog)
-        catalog.index.flush_meanwhile()
         report = audits.audit(catalog, found, moment)
     if as_json:
         print_json(report)

@@ -136,7 +136,6 @@ def open_catalog(
 
     context = click.get_current_context()
     catalog = context.with_resource(Catalog(persistent=persistent))
-    catalog.index.use_more_memory()
     if strict and catalog.main.error:
         raise catalog.main.error
     if strict:

@@ -100,7 +100,6 @@ def allow_add(folder: str, subfolders: bool, yes: bool) -> None:
 
 @allow.command("remove")
 @click.argument("folder", type=FOLDER)
-@click.option("--subfolders", is_flag=True, hidden=True, expose_value=False)
 def allow_remove(folder: str) -> None:
     """Stop allowing a folder."""
     show(folders.disallow(open_config(), folder, absolute))

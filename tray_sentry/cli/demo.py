@@ -5,7 +5,7 @@ import signal
 
 import click
 
-from tray_sentry.actions.demo import run
+from tray_sentry.actions.demo.show import run
 from tray_sentry.window import appearance
 
 

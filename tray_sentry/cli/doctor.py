@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 import click
 
-from tray_sentry.actions.check import Check, Status
-from tray_sentry.actions.doctor import examine, send_test_notification
+from tray_sentry.actions.doctor.check import Check, Status
+from tray_sentry.actions.doctor.examination import examine, send_test_notification
 from tray_sentry.cli.common import Exit, has_terminal, json_option, open_catalog, print_json, warn
 
 _MARKS = {Status.OK: ("ok", "green"), Status.FAILED: ("FAIL", "red"), Status.OFF: ("off", "yellow")}
 
 
 def _self_test() -> Iterable[Check]:
-    from tray_sentry.actions import self_test
+    from tray_sentry.actions.doctor import self_test
 
     warn("Trying each part in a throw-away user folder. The report holds no personal paths.")
     checks = list(self_test.run(warn, patience=60 if has_terminal() else 10))

@@ -8,9 +8,9 @@ import click
 
 @click.command("answer-plugin", hidden=True)
 def answer_plugin() -> None:
-    from tray_sentry.actions import in_session
+    from tray_sentry.actions.plugin import conversation
 
-    click.echo(json.dumps(in_session.answer(json.loads(sys.stdin.buffer.read()))))
+    click.echo(json.dumps(conversation.answer(json.loads(sys.stdin.buffer.read()))))
 
 
 @click.command("follow-link", hidden=True)
@@ -23,6 +23,6 @@ def follow_link(link: str) -> None:
 
 @click.command("review", hidden=True)
 def review() -> None:
-    from tray_sentry.actions.review import as_bytes
+    from tray_sentry.daemon.review import as_bytes
 
     sys.stdout.buffer.write(as_bytes())

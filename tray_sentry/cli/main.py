@@ -111,7 +111,7 @@ def _make_waiting_moves() -> None:
 
 
 def _mention_interrupted_rescue() -> None:
-    if (state.folder() / "journals").exists():
+    if os.path.exists(state.own_files().journals):
         from tray_sentry.actions import rescue
 
         if rescue.is_interrupted():

@@ -6,6 +6,7 @@ from tray_sentry.core.disk import GONE, PRESENT, UNKNOWN
 from tray_sentry.core.known_projects import KnownProjects, modified_ns
 from tray_sentry.core.layout import Layout, Place, Twin
 from tray_sentry.core.listed_homes import FEW, ListedHomes, is_hidden_from
+from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.paths import Key, contains, covers
 from tray_sentry.core.traits import Traits
 
@@ -21,12 +22,12 @@ CHOICES = 3
 class FolderChecker:
     """Checks folders against one config. It remembers what it saw, so make a new one to see changes."""
 
-    def __init__(self, layout: Layout, config: Config, state_dir: str) -> None:
+    def __init__(self, layout: Layout, config: Config, own: OwnFiles) -> None:
         self.layout, self.config = layout, config
         self.flavour = layout.flavour
         layout.forget()
-        self.listed = ListedHomes(layout, config.homes, state_dir)
-        self.read_known_projects(state_dir)
+        self.listed = ListedHomes(layout, config.homes)
+        self.read_known_projects(own)
         self._patterns = {self.flavour.key(home) for home in config.homes}
         self._stars = [self.flavour.key(home) for home in config.homes if "*" in home]
         self._prefixes = [self.flavour.key(prefix) for prefix in config.prefixes]
@@ -35,15 +36,15 @@ class FolderChecker:
         self._automatic_statuses: dict[str, tuple[str, str]] = {}
         self._resolved: tuple[list[Key], list[Key]] | None = None
 
-    def read_known_projects(self, state_dir: str) -> None:
-        self.known = KnownProjects(self.layout, state_dir)
+    def read_known_projects(self, own: OwnFiles) -> None:
+        self.known = KnownProjects(self.layout, own)
         self.traits = Traits(self.layout, self.known)
         self._losses: dict[str, memory_loss.MemoryLoss | None] = {}
 
     @classmethod
-    def load(cls, layout: Layout, state_dir: str, prefs: "Prefs") -> "FolderChecker":
+    def load(cls, layout: Layout, own: OwnFiles, prefs: "Prefs") -> "FolderChecker":
         """With the config as it is on the disk. Raises ConfigError."""
-        return cls(layout, load(locate(layout.root, layout.disk), layout.disk, prefs.machine), state_dir)
+        return cls(layout, load(locate(layout.root, layout.disk), layout.disk, prefs.machine), own)
 
     def is_listed(self, start_dir: str) -> bool:
         """By its name alone."""

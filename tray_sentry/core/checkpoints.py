@@ -3,10 +3,12 @@
 import os
 import time
 
-from tray_sentry.core import notes
+from tray_sentry.core import flags, notes
 from tray_sentry.core.disk import read_file
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import slug
 from tray_sentry.core.messages import TAG
+from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.text import plain, quoted
 
 SNAPSHOT_EVERY, REMIND_EVERY = 3600, 1800
@@ -42,14 +44,13 @@ def pointer(memory_dir: str, now: float) -> str:
     return " ".join([f"{TAG} NOTE:", *sentences]) if sentences else ""
 
 
-def reminder(memory_dir: str, state_dir: str, now: float) -> str:
+def reminder(memory_dir: str, own: OwnFiles, now: float) -> str:
     status = _path(memory_dir, now, notes.STATUS_SUFFIX)
-    stamp = os.path.join(state_dir, "reminded", slug(memory_dir))
-    if _changed_within(status, REMIND_EVERY, now) or _changed_within(stamp, REMIND_EVERY, now):
+    reminded = Flags(own, flags.REMINDED)
+    name = slug(memory_dir)
+    if _changed_within(status, REMIND_EVERY, now) or _changed_within(reminded.path(name), REMIND_EVERY, now):
         return ""
-    os.makedirs(os.path.dirname(stamp), 0o700, exist_ok=True)
-    os.close(os.open(stamp, os.O_WRONLY | os.O_CREAT, 0o600))
-    os.utime(stamp, (now, now))
+    reminded.set(name)
     return (
         f"{TAG} NOTE: The user keeps crash checkpoints. The status file {quoted(status)} is due for a refresh: "
         "it holds the current goal, what is done and the next step."

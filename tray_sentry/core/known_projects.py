@@ -11,13 +11,14 @@ from tray_sentry.core import identity
 from tray_sentry.core.disk import read_file
 from tray_sentry.core.folder_finder import FolderFinder
 from tray_sentry.core.layout import SLUG_LENGTH, Layout, dashed, slug
+from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.quickjson import quote, string_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-FOLDER, VERSION = "projects", "1"
+VERSION = "1"
 _MAX_BYTES = 16 * 1024 * 1024
 _RECHECKED = 16
 """How many of the most recently used are asked for their present time of use, in case no daemon runs."""
@@ -52,10 +53,6 @@ def _projects(lines: "Iterable[bytes]") -> "Iterator[KnownProject]":
     return filter(None, map(_parse, lines))
 
 
-def file_of(layout: Layout, state_dir: str) -> str:
-    return os.path.join(state_dir, FOLDER, slug(layout.root))
-
-
 def modified_ns(path: str) -> int:
     try:
         return os.stat(path).st_mtime_ns
@@ -70,11 +67,11 @@ def header(layout: Layout) -> str:
 class KnownProjects:
     """It searches the file's bytes and parses only the lines that it needs, since the hook has no time for more."""
 
-    def __init__(self, layout: Layout, state_dir: str) -> None:
+    def __init__(self, layout: Layout, own: OwnFiles) -> None:
         self._layout = layout
         self.finder = FolderFinder(layout)
         try:
-            data = read_file(file_of(layout, state_dir), _MAX_BYTES)
+            data = read_file(own.known_projects(layout.root), _MAX_BYTES)
         except OSError:
             data = b""
         self._data = data if data.startswith(f"{VERSION}\t".encode()) and data.endswith(b"\n") else b""

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 SLUG_LENGTH = 200
+MEMORY_FOLDER = "memory"
+"""Its name in a bucket."""
 MAX_SETTINGS_BYTES = 8 * 1024 * 1024
 _DASHES = b"-" * 48 + b"0123456789-------ABCDEFGHIJKLMNOPQRSTUVWXYZ------abcdefghijklmnopqrstuvwxyz" + b"-" * 133
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
@@ -125,6 +127,17 @@ class Layout:
 
     def history_dir(self, start_dir: str) -> str:
         return self.projects + os.sep + (self._fixed_name or slug(start_dir))
+
+    def registry_entry(self, pid: int | str) -> str:
+        return os.path.join(self.registry, f"{pid}.json")
+
+    def memory_in(self, bucket: str) -> str:
+        """The memory folder of a bucket, which is given by its name or its path."""
+        return os.path.join(self.projects, bucket, MEMORY_FOLDER)
+
+    def own_memory(self, start_dir: str) -> str:
+        """The memory folder that a start folder has where no repository and no setting gives it another."""
+        return self.memory_in(self.history_dir(start_dir))
 
     def encodes(self, folder: str, bucket: str) -> bool:
         """Whether any release would file `folder` under the name `bucket`."""
@@ -249,7 +262,7 @@ class Layout:
             place.memory_is_chosen = place.memory_is_set = True
         else:
             bucket = place.history_dir if place.memory_root == place.path else self.history_dir(place.memory_root)
-            place.memory_dir = f"{bucket}{os.sep}memory"
+            place.memory_dir = self.memory_in(bucket)
             # Before it is followed: a link to a mount that hangs is not looked at again.
             place.memory_is_chosen = self.disk.look_natively(False, os.path.islink, place.memory_dir)
             target = self.real_folder(place.memory_dir)

@@ -2,7 +2,6 @@
 
 import os
 
-from tray_sentry.core import kept_listings
 from tray_sentry.core.layout import Layout, Place
 from tray_sentry.core.paths import composed, name_fits
 
@@ -27,8 +26,8 @@ def is_hidden_from(pattern: str, name: str) -> bool:
 class ListedHomes:
     """It remembers what it saw, so make a new one to see changes."""
 
-    def __init__(self, layout: Layout, written: list[str], state_dir: str) -> None:
-        self._layout, self._flavour, self._written, self._state_dir = layout, layout.flavour, written, state_dir
+    def __init__(self, layout: Layout, written: list[str]) -> None:
+        self._layout, self._flavour, self._written = layout, layout.flavour, written
         self._found: list[Siblings] | None = None
         self._index: dict[str, str] | None = None
         self._searches = 0
@@ -121,7 +120,7 @@ class ListedHomes:
 
     def _children(self, folder: str, name: str) -> Siblings:
         flavour = self._flavour
-        fitting, links = kept_listings.subfolders_and_links(self._layout.disk, folder, self._state_dir)
+        fitting, links = self._layout.disk.subfolders_and_links(folder)
         if "/." in "/" + "/".join(fitting):  # Much quicker than asking each.
             fitting = [child for child in fitting if not is_hidden_from(name, child)]
         if name != "*":

@@ -32,7 +32,7 @@ class MemoryLoss:
 
 def unloaded_notes(place: Place) -> list[str]:
     """The notes in the folder's own bucket, where it now loads another memory that has none of that name."""
-    own = f"{place.history_dir}{os.sep}memory"
+    own = place.layout.own_memory(place.path)
     if place.memory_dir in (None, own) or not place.layout.count_notes(own):
         return []
     loaded = place.memory_dir or ""
@@ -61,7 +61,7 @@ def moved_or_cloned(layout: Layout, known: KnownProjects, place: Place) -> Memor
     others = others[:_MAX_ALIKE] + sorted(others[_MAX_ALIKE:], key=lambda other: other.first_seen)[:_MAX_ALIKE]
     vanished = [other for other in others if _has_vanished(layout, other.path)]
     if old := _earlier_self(layout, known, place, marks, vanished, first_seen):
-        return MemoryLoss(MOVED, place.path, old, layout.count_notes(os.path.join(layout.history_dir(old), "memory")))
+        return MemoryLoss(MOVED, place.path, old, layout.count_notes(layout.own_memory(old)))
     if place.memory_dir is None or place.memory_is_chosen:
         return None
     clones = [other for other in others if other not in vanished and set(other.marks) & set(clone_marks)]
@@ -122,4 +122,4 @@ def has_left_something(layout: Layout, path: str) -> bool:
     except OSError:
         return False
     has_sessions = any(name.endswith(".jsonl") and not name.startswith("agent-") for name in names)
-    return has_sessions or ("memory" in names and bool(layout.count_notes(os.path.join(bucket, "memory"))))
+    return has_sessions or bool(layout.count_notes(layout.own_memory(path)))

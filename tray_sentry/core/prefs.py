@@ -1,11 +1,8 @@
 """Reading the preferences of this machine, which are kept apart from the synced config."""
 
-import os
-
 from tray_sentry.core.disk import read_file
+from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.quickjson import load_object
-
-FILE_NAME = "prefs.json"
 
 
 class Prefs:
@@ -25,9 +22,9 @@ class Prefs:
     snoozed_until = 0.0
     profiles: list[str] = []  # noqa: RUF012 (replaced, never changed in place)
 
-    def __init__(self, state_dir: str) -> None:
+    def __init__(self, own: OwnFiles) -> None:
         try:
-            saved = load_object(read_file(os.path.join(state_dir, FILE_NAME), 1024 * 1024))
+            saved = load_object(read_file(own.prefs, 1024 * 1024))
         except OSError:
             return
         for key, value in saved.items():

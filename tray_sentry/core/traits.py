@@ -75,7 +75,7 @@ class Traits:
         return has_bucket and not (self.is_never_a_project(folder) or self.holds_projects(folder))
 
     def has_own_notes(self, folder: str) -> bool:
-        return bool(self._layout.count_notes(f"{self._layout.history_dir(folder)}{os.sep}memory"))
+        return bool(self._layout.count_notes(self._layout.own_memory(folder)))
 
     def projects_in(self, folder: str) -> "Iterator[str]":
         """The used ones at any depth, and then the others that lie directly in it."""

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from tray_sentry import state
 from tray_sentry.claude import transcript
-from tray_sentry.core import marks, rule
+from tray_sentry.core import rule
+from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.memory_loss import MOVED
 from tray_sentry.core.text import plain
 from tray_sentry.sessions.index import Row
@@ -139,11 +140,13 @@ class NewSessions:
             is_repeat = session.process in self._processes
             self._processes |= {session.process} - {""}
             pid = session.process.partition("@")[0]
-            started = None if session.headless else session.started
             session.is_new = True
-            session.dismissed = dismissed or marks.was_chosen(
-                str(state.folder()), session.folder, session.id, pid, started
-            )
+            choices = ChosenStarts(state.own_files())
+            if session.headless:
+                was_chosen = choices.covers(session.folder, session.id, pid)
+            else:
+                was_chosen = choices.claim(session.folder, session.id, pid, session.started)
+            session.dismissed = dismissed or was_chosen
             # Reported before it is marked: a kill between the two repeats one report, and loses none.
             report(session, session.unseen and not is_repeat and not _has_its_own_alert(session))
             dismissed = session.dismissed

@@ -14,7 +14,7 @@ from tray_sentry.daemon.reporter import JsonReporter, TextReporter
 from tray_sentry.daemon.worker import Worker
 from tray_sentry.state import heartbeat, inbox
 from tray_sentry.state import log as logs
-from tray_sentry.system.lock import Lock
+from tray_sentry.storage.lock import Lock
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def run(tray: bool, as_json: bool, at_login: bool) -> int:
     if lock is None:
         print("tray-sentry is already running. `tray-sentry quit` stops it.", file=sys.stderr)
         return 0 if at_login else 1
-    logs.start(logs.DAEMON)
+    logs.start(state.own_files().daemon_log)
     processes.renew_after_upgrade()
     restarts = int(os.environ.pop(_RESTARTS, 0))
     began = time.monotonic()
@@ -49,7 +49,7 @@ def run(tray: bool, as_json: bool, at_login: bool) -> int:
         lock.release()
     restarts = 1 if time.monotonic() - began > HEALTHY_AFTER else restarts + 1
     if restarts > MAX_RESTARTS:
-        details = f"The details are in {short_path(str(state.folder() / logs.DAEMON))}."
+        details = f"The details are in {short_path(state.own_files().daemon_log)}."
         log.error("Gave up after %d restarts. %s", MAX_RESTARTS, details)
         system.current().notify("Tray Sentry has stopped", f"It failed repeatedly. {details}")
         os._exit(0 if at_login else 1)  # launchd would answer a failure with yet another start.

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from tray_sentry.actions import review
 from tray_sentry.audit.findings import Finding
+from tray_sentry.daemon import review
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import log

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from watchdog.observers.api import BaseObserver
 
-from tray_sentry.actions.hook_watch import HookWatch
 from tray_sentry.core.text import plain, short_path
+from tray_sentry.daemon.hook_watch import HookWatch
 from tray_sentry.daemon.new_sessions import NewSessions, Report
 from tray_sentry.daemon.strays import Strays
 from tray_sentry.daemon.watcher import ProfileWatch

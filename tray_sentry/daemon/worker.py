@@ -24,7 +24,7 @@ from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.session import Session
 from tray_sentry.state import heartbeat, inbox, prefs
 from tray_sentry.state.heartbeat import WatchMode
-from tray_sentry.system.lock import Lock
+from tray_sentry.storage.lock import Lock
 
 log = logging.getLogger(__name__)
 
@@ -279,7 +279,7 @@ class Worker:
     def _prune(self) -> None:
         for watched in self._watched:
             watched.events_seen = 0
-        processes.prune_marks(self.catalog)
+        processes.prune_flags(self.catalog)
         forgotten = self.catalog.index.prune()
         for watched in self._watched:
             watched.new_sessions.forget_until(forgotten)

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tray_sentry import hook, system
+from tray_sentry import system
 from tray_sentry.claude.profile import all_layouts
 from tray_sentry.core import jsonc
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused, for_each
+from tray_sentry.hook import event as hook_event
 from tray_sentry.integrations import launcher
 from tray_sentry.state import ledger, prefs
-from tray_sentry.system import files, jsonedit
+from tray_sentry.storage import files, jsonedit
 
 OLDER = "workdir_sentry.py"
 DECLINED = "hook_declined"
@@ -88,12 +89,12 @@ def older_in(path: Path) -> list[Registered]:
 
 
 def warnings_in(path: Path) -> list[Registered]:
-    ours = [found for found in registered(path) if found.event == hook.SESSION_START]
-    return [found for found in ours if hook.CHECKPOINTS_ONLY not in str(found.entry.get("command"))]
+    ours = [found for found in registered(path) if found.event == hook_event.SESSION_START]
+    return [found for found in ours if hook_event.CHECKPOINTS_ONLY not in str(found.entry.get("command"))]
 
 
 def has_checkpoints(path: Path) -> bool:
-    return any(found.event == hook.STOP for found in registered(path))
+    return any(found.event == hook_event.STOP for found in registered(path))
 
 
 def is_warning_on() -> bool:
@@ -122,9 +123,9 @@ def _with(text: str, event: str, entry: dict[str, Any], matcher: Any = None) -> 
 
 def _wanted(warning: bool, checkpoints: bool) -> dict[str, dict[str, Any]]:
     """The checkpoints' hooks are registered only while those are on, so that a prompt costs nothing otherwise."""
-    arguments: dict[str, list[str]] = {hook.SESSION_START: [] if warning else [hook.CHECKPOINTS_ONLY]}
+    arguments: dict[str, list[str]] = {hook_event.SESSION_START: [] if warning else [hook_event.CHECKPOINTS_ONLY]}
     if checkpoints:
-        arguments |= {hook.PROMPT: [], hook.STOP: []}
+        arguments |= {hook_event.PROMPT: [], hook_event.STOP: []}
     commands = {e: system.current().hook_command(launcher.command(e, *more)) for e, more in arguments.items()}
     return {event: {"type": "command", "command": command, "timeout": TIMEOUT} for event, command in commands.items()}
 
@@ -167,7 +168,7 @@ def _register(path: Path, warning: bool, checkpoints: bool, replace_older: bool 
         facts["replaced"] = [[found.event, found.entry, found.matcher] for found in older]
     wanted = _wanted(warning, checkpoints)
     after = _planned(path, before, wanted, replace_older)
-    facts["program"] = shlex.split(system.current().hook_command(launcher.command(hook.SESSION_START)))[:4]
+    facts["program"] = shlex.split(system.current().hook_command(launcher.command(hook_event.SESSION_START)))[:4]
     to_paste = json.dumps({event: [{"hooks": [entry]}] for event, entry in wanted.items()})
     ledger.change_file(ledger.HOOK, path, before, after, f'Add this to it yourself: "hooks": {to_paste}', **facts)
 

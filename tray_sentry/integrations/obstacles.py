@@ -8,14 +8,15 @@ from pathlib import Path
 
 from tray_sentry import state
 from tray_sentry.claude import settings_mistakes
-from tray_sentry.core import claude_settings, marks
+from tray_sentry.core import claude_settings, flags
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.core.layout import MANAGED_SETTINGS, MAX_SETTINGS_BYTES, Layout
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import EXPECTED, describe
 from tray_sentry.integrations import hooks, launcher
 from tray_sentry.state import ledger
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
 _HARMLESS_KEYS = {"type", "command", "timeout", "once", "statusMessage"}
 
@@ -104,22 +105,22 @@ def broken_registration(layout: Layout) -> Obstacle | None:
 
 
 def note_missed_start(layout: Layout, folder: str) -> None:
-    marks.leave(str(state.folder()), marks.HOOK_MISSED, marks.profile_name(layout.root), os.fsencode(folder))
+    _missed().set(flags.profile_name(layout.root), folder)
 
 
-def _mark(kind: str, layout: Layout) -> str:
-    return str(state.folder() / kind / marks.profile_name(layout.root))
+def _missed() -> Flags:
+    return Flags(state.own_files(), flags.HOOK_MISSED)
 
 
 def hook_last_ran(layout: Layout) -> float:
-    return modified_ns(_mark(marks.HOOK_RAN, layout)) / 1e9
+    return Flags(state.own_files(), flags.HOOK_RAN).time_of(flags.profile_name(layout.root))
 
 
 def missed_start(layout: Layout) -> Obstacle | None:
     """No list of causes can be complete, so this is the effect. It stands until the hook is seen again."""
-    if modified_ns(_mark(marks.HOOK_MISSED, layout)) / 1e9 <= hook_last_ran(layout):
+    if _missed().time_of(flags.profile_name(layout.root)) <= hook_last_ran(layout):
         return None
-    folder = marks.read(str(state.folder()), marks.HOOK_MISSED, marks.profile_name(layout.root))
+    folder = _missed().text_of(flags.profile_name(layout.root))
     return Obstacle(
         f"A session started in {short_path(folder)}, and Claude Code did not run tray-sentry's hook.",
         f"It may reject a value in {short_path(layout.settings_file)}: /doctor in Claude Code names those. "
@@ -151,6 +152,6 @@ def first(layout: Layout) -> Obstacle | None:
 
 def inputs(layout: Layout) -> list[int]:
     """Changes whenever `first` may."""
-    own = (state.folder() / ledger.FILE_NAME, launcher.script_file())
+    own = (state.own_files().ledger, launcher.script_file())
     paths = [layout.settings_file, MANAGED_SETTINGS[layout.flavour.name], *map(str, own)]
     return [*map(modified_ns, paths), missed_start(layout) is None]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tray_sentry.core import commands
 from tray_sentry.core.text import short_path
-from tray_sentry.state import ledger, records
-from tray_sentry.system import files
+from tray_sentry.state import ledger
+from tray_sentry.storage import files
 
 
 def target() -> Path:
@@ -37,7 +37,7 @@ def install() -> str:
     """Returns what the user still has to do, if anything."""
     path, script = target(), commands.own_script()
     files.refuse_read_only(path.with_name("any"))
-    with records.editing(ledger.FILE_NAME) as record:
+    with ledger.editing() as record:
         made = [str(folder) for folder in path.parents[:2] if not folder.exists()]
         record.setdefault(ledger.COMMAND, {}).setdefault(str(path), {"made": made})["script"] = script
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -51,7 +51,7 @@ def install() -> str:
 
 def remove() -> None:
     files.remove(target())
-    with records.editing(ledger.FILE_NAME) as record:
+    with ledger.editing() as record:
         for folder in record[ledger.COMMAND].pop(str(target()))["made"]:
             with contextlib.suppress(OSError):
                 os.rmdir(folder)

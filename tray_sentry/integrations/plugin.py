@@ -11,7 +11,7 @@ from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused, for_each
 from tray_sentry.integrations import launcher
 from tray_sentry.state import ledger
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
 NAME = "tray-sentry"
 SETTING = f"{NAME}@skills-dir"

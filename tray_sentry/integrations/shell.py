@@ -14,7 +14,8 @@ from tray_sentry.core.text import plain
 from tray_sentry.errors import Refused, for_each
 from tray_sentry.integrations import launcher
 from tray_sentry.state import ledger
-from tray_sentry.system import files, processes, quoting
+from tray_sentry.storage import files
+from tray_sentry.system import processes, quoting
 from tray_sentry.system.xdg import config_home
 
 SHELLS = {"bash": "guard.sh", "zsh": "guard.sh", "fish": "guard.fish", "powershell": "guard.ps1"}
@@ -73,7 +74,7 @@ def _text_of(data: bytes) -> tuple[str, str]:
 
 
 def _saved(shell: str) -> Path:
-    return state.folder() / SHELLS[shell]
+    return Path(state.own_files().guard_script(SHELLS[shell]))
 
 
 def _saved_script(shell: str) -> bytes:

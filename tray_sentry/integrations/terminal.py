@@ -6,7 +6,7 @@ from tray_sentry import system
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused, describe, for_each
 from tray_sentry.state import ledger, refuse_in_demo
-from tray_sentry.system import files
+from tray_sentry.storage import files
 from tray_sentry.system.start_folder import StartFolder
 
 

@@ -6,11 +6,12 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from tray_sentry import __version__, hook, system
+from tray_sentry import __version__, system
 from tray_sentry.core import claude_settings, rule
 from tray_sentry.core.quickjson import load_object
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import describe
+from tray_sentry.hook import event as hook_event
 from tray_sentry.integrations import hooks, plugin, shell
 from tray_sentry.sessions.profile_sessions import ProfileSessions
 from tray_sentry.system.processes import child_env, run
@@ -61,7 +62,7 @@ def of_hook(profile: ProfileSessions) -> str:
     home, wrong = _folders_to_try(profile)
     try:
         for folder in [*wrong, home]:
-            event = json.dumps({"session_id": hook.TRIAL, "cwd": folder, "source": "startup"}).encode()
+            event = json.dumps({"session_id": hook_event.TRIAL, "cwd": folder, "source": "startup"}).encode()
             answer = load_object(_output(words, event, env=env | {"CLAUDE_PROJECT_DIR": folder}))
             if ("systemMessage" in answer) == (folder == home):
                 raise _Failed("warns in a home." if folder == home else "says nothing in a wrong folder.")

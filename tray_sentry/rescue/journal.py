@@ -23,8 +23,8 @@ from tray_sentry.rescue.project_entries import ProjectEntries
 from tray_sentry.rescue.steps import Step
 from tray_sentry.sessions.scanner import Progress
 from tray_sentry.state import inbox
-from tray_sentry.system import files
-from tray_sentry.system.lock import Lock, is_held
+from tray_sentry.storage import files
+from tray_sentry.storage.lock import Lock, is_held
 
 FORMAT = 1
 RUNNING, DONE, UNDOING = "running.json", "done.json", "undoing.json"
@@ -40,7 +40,6 @@ KINDS: dict[str, type[steps.Step]] = {
     )
 }
 """A journal stores each step's class name and fields."""
-_LOCK = "rescue.lock"
 
 
 @dataclasses.dataclass
@@ -176,12 +175,12 @@ class Journal:
 
 
 def _numbered() -> list[Path]:
-    return sorted((state.folder() / "journals").glob("[0-9]" * 6))
+    return sorted((Path(state.own_files().journals)).glob("[0-9]" * 6))
 
 
 def next_folder() -> Path:
     number = max((int(folder.name) for folder in _numbered()), default=0) + 1
-    return state.folder() / "journals" / f"{number:06}"
+    return Path(state.own_files().journals) / f"{number:06}"
 
 
 def _latest_file() -> Path | None:
@@ -191,7 +190,7 @@ def _latest_file() -> Path | None:
 
 def _is_untouched_since(moment: float) -> bool:
     """Whether no move or undo has been at work since then, give or take the coarse times of some file systems."""
-    folders = [state.folder() / "journals", *_numbered()[-1:]]
+    folders = [Path(state.own_files().journals), *_numbered()[-1:]]
     return all(modified_ns(str(folder)) / 1e9 < moment - 2 for folder in folders)
 
 
@@ -210,7 +209,7 @@ def can_undo(since: float = 0) -> bool:
 def is_interrupted() -> bool:
     path = _latest_file()
     # The last look is for one that was completed while we asked about the lock.
-    return path is not None and path.name != DONE and not is_held(state.folder() / _LOCK) and path.exists()
+    return path is not None and path.name != DONE and not is_held(state.own_files().rescue_lock) and path.exists()
 
 
 def refuse_running(profiles: list[str], session_ids: list[str]) -> None:
@@ -245,7 +244,7 @@ def carry_out(previewed: Plan, plan_again: Callable[[], Plan], progress: Progres
 
     Where no one was asked, `read_at` is when the store was read, and only another move since then calls for that.
     """
-    with Lock(state.file(_LOCK), wait=10):
+    with Lock(state.own_files().rescue_lock, wait=10):
         remarks = _refuse_unfinished()
         plan = previewed if _is_untouched_since(read_at) else plan_again()
         if plan.preview != previewed.preview:
@@ -265,7 +264,7 @@ def carry_out(previewed: Plan, plan_again: Callable[[], Plan], progress: Progres
 
 @contextlib.contextmanager
 def _still_latest(shown: Journal) -> Iterator[None]:
-    with Lock(state.file(_LOCK), wait=10):
+    with Lock(state.own_files().rescue_lock, wait=10):
         if _latest_file() != shown.path:
             raise Refused("Another rescue or undo ran meanwhile, so nothing was changed. Try again.")
         refuse_running(shown.plan.profiles, shown.plan.session_ids)

@@ -14,8 +14,8 @@ from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import note_steps, steps
 from tray_sentry.rescue.planner import Planner
-from tray_sentry.system import files
-from tray_sentry.system.files import digest
+from tray_sentry.storage import files
+from tray_sentry.storage.files import digest
 
 
 class NoteMove(NamedTuple):

@@ -77,7 +77,7 @@ class Rescue:
         for session in self._sessions:
             folders = {profile.memory_dir(session)}
             if session.bucket:
-                folders.add(os.path.join(profile.layout.projects, session.bucket, "memory"))
+                folders.add(profile.layout.memory_in(session.bucket))
             if began_in := self._began_in(session):
                 folders.add(profile.place(began_in).memory_dir)
             for folder in sorted(filter(None, folders)):
@@ -106,7 +106,7 @@ class Rescue:
     def _locate(self, written: str, own: list[str]) -> tuple[str, str]:
         """A note and its memory folder, from its path, or from its name in the sessions' memory."""
         layout = self._profile.layout
-        in_buckets = (os.path.join(layout.projects, name, "memory") for name in self._profile.scanner.store.buckets())
+        in_buckets = (layout.memory_in(name) for name in self._profile.scanner.store.buckets())
         every = [*own, *map(os.path.realpath, in_buckets)]
         for guesses in ([written], [os.path.join(memory_dir, written) for memory_dir in own]):
             found: dict[str, str] = {}

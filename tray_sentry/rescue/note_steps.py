@@ -8,8 +8,8 @@ from tray_sentry.claude import memory_index
 from tray_sentry.core import notes
 from tray_sentry.core.text import listed, plain, short_path
 from tray_sentry.rescue.steps import Step
-from tray_sentry.system import files
-from tray_sentry.system.files import digest
+from tray_sentry.storage import files
+from tray_sentry.storage.files import digest
 
 
 @dataclass

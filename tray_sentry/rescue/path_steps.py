@@ -16,7 +16,7 @@ from tray_sentry.core import config
 from tray_sentry.core.config import ConfigError
 from tray_sentry.rescue.steps import Step, drafting, exists
 from tray_sentry.state.config_file import ConfigFile, Draft
-from tray_sentry.system import files, jsonedit
+from tray_sentry.storage import files, jsonedit
 
 MEMORY_SETTING = "autoMemoryDirectory"
 

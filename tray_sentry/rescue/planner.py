@@ -10,8 +10,10 @@ from collections.abc import Callable
 from tray_sentry import state
 from tray_sentry.claude import transcript
 from tray_sentry.claude.projects import SUFFIX, is_link
-from tray_sentry.core import marks
+from tray_sentry.core import flags
 from tray_sentry.core.disk import long_path
+from tray_sentry.core.flags import Flags
+from tray_sentry.core.layout import MEMORY_FOLDER
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import journal, steps
@@ -42,7 +44,7 @@ class Planner:
         self.profile = profile
         self.store = profile.scanner.store
         self.plan = plan
-        self._marks = os.path.join(state.folder(), marks.RESCUED, "")
+        self._rescued = Flags(state.own_files(), flags.RESCUED)
         self._is_same_folder = functools.cache(is_same_folder)
         self.bucket_for = functools.cache(self._bucket_for)
         self._names = functools.cache(_names_in)
@@ -160,7 +162,7 @@ class Planner:
             side = source.removesuffix(SUFFIX)
             if row.id in self._names(own_bucket) and is_link(side):
                 self.move(side, os.path.join(bucket, row.id))
-            elif row.id in self._names(own_bucket) and os.path.isdir(side) and row.id != "memory":
+            elif row.id in self._names(own_bucket) and os.path.isdir(side) and row.id != MEMORY_FOLDER:
                 self.move_side_folder(side, os.path.join(bucket, row.id))
             for path in self._top_level_subagents(row.bucket).get(row.id, ()):
                 self.move(path, os.path.join(bucket, os.path.basename(path)))
@@ -174,8 +176,8 @@ class Planner:
             size = facts.st_size + (rewrite(source, target) if rewrite else 0)
             record = f'{{"type":"relocated","sessionId":{json.dumps(row.id)},"relocatedCwd":{json.dumps(folder)}}}'
             self.plan.steps.append(steps.Append(target, size, f"{lead}{record}\n", keep_time, facts.st_mtime_ns))
-            if row.id not in self._names(self._marks):
-                self.plan.steps.append(steps.Touch(self._marks + row.id))
+            if row.id not in self._names(self._rescued.folder):
+                self.plan.steps.append(steps.Touch(self._rescued.path(row.id)))
         if len(self.plan.steps) > first_step:
             self.plan.spans.append((row.id, first_step, len(self.plan.steps)))
 

@@ -15,7 +15,7 @@ from tray_sentry.core.config import ConfigError
 from tray_sentry.core.jsonc import Document
 from tray_sentry.rescue.folder_move import FolderMove
 from tray_sentry.rescue.steps import Step
-from tray_sentry.system import files, jsonedit
+from tray_sentry.storage import files, jsonedit
 
 PROJECTS, REPOSITORIES = "projects", "githubRepoPaths"
 Route = list[Any]

@@ -7,7 +7,7 @@ from collections import Counter
 from tray_sentry.claude.projects import SUFFIX, is_link
 from tray_sentry.core import notes
 from tray_sentry.core.disk import PRESENT, long_path
-from tray_sentry.core.layout import dashed
+from tray_sentry.core.layout import MEMORY_FOLDER, dashed
 from tray_sentry.core.paths import contains
 from tray_sentry.core.text import counted, short_path
 from tray_sentry.errors import NothingToRelink, Refused
@@ -144,7 +144,8 @@ class _Store:
         """Plans for what a bucket holds besides sessions, and returns the folders that this may leave empty."""
         planner = self.planner
         source_bucket, target_bucket = os.path.join(planner.store.root, bucket), planner.bucket_for(folder)
-        source, target = os.path.join(source_bucket, "memory"), os.path.join(target_bucket, "memory")
+        source = self.layout.memory_in(source_bucket)
+        target = self.layout.memory_in(target_bucket)
         if is_same_folder(source_bucket, target_bucket):
             return []
         if others:
@@ -181,7 +182,7 @@ class _Store:
         """Side folders whose transcript is gone, an old index of sessions, and whatever else lies there."""
         names = set(os.listdir(source_bucket))
         taken = {step.path for step in self.result.steps}
-        for name in sorted(names - {"memory"}):
+        for name in sorted(names - {MEMORY_FOLDER}):
             path, target = long_path(os.path.join(source_bucket, name)), os.path.join(target_bucket, name)
             is_sessions = name + SUFFIX in names or (name.endswith(SUFFIX) and not name.startswith("agent-"))
             if is_sessions or path in taken:

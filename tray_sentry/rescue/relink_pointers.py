@@ -17,7 +17,7 @@ from tray_sentry.rescue.journal import Plan
 from tray_sentry.rescue.planner import Planner
 from tray_sentry.sessions.profile_sessions import ProfileSessions
 from tray_sentry.state.config_file import ConfigFile, Draft
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
 _PROJECT_FILES = (".claude/settings.json", share_memory.SETTINGS, ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")
 _MAX_NAMED = 12
@@ -49,8 +49,8 @@ def memory_settings(planner: Planner, move: FolderMove) -> None:
     """A setting that names a memory in the project, or the project's own memory, as a second clone's does."""
     plan, profile = planner.plan, planner.profile
     layout = profile.layout
-    old_memory = os.path.join(layout.history_dir(move.old), "memory")
-    new_memory = os.path.join(layout.history_dir(move.new), "memory")
+    old_memory = layout.own_memory(move.old)
+    new_memory = layout.own_memory(move.new)
     folders = dict.fromkeys([move.new, *(home.path for home in profile.homes() if home.memory_is_set)])
     for path in [layout.settings_file, *(str(Path(folder, share_memory.SETTINGS)) for folder in folders)]:
         written = claude_settings.parse(layout.disk.read(path, MAX_SETTINGS_BYTES)).get(path_steps.MEMORY_SETTING, "")
@@ -64,11 +64,12 @@ def memory_settings(planner: Planner, move: FolderMove) -> None:
 def memory_links(planner: Planner, move: FolderMove, moving: dict[str, str]) -> None:
     """Links into the project, or to a memory that moves. `moving` has each such bucket's new folder."""
     root = planner.store.root
+    memory_in = planner.profile.layout.memory_in
     memories = {
-        os.path.join(root, bucket, "memory"): os.path.join(planner.bucket_for(folder), "memory")
+        memory_in(os.path.join(root, bucket)): memory_in(planner.bucket_for(folder))
         for bucket, folder in moving.items()
     }
-    for link in filter(is_link, (os.path.join(root, bucket, "memory") for bucket in sorted(planner.store.buckets()))):
+    for link in filter(is_link, (memory_in(os.path.join(root, bucket)) for bucket in sorted(planner.store.buckets()))):
         written = os.readlink(link)
         leads_to = os.path.normpath(os.path.join(os.path.dirname(link), written))
         target = memories.get(leads_to) or move.to(leads_to) or move.to(os.path.realpath(link))

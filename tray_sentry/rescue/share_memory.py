@@ -12,7 +12,8 @@ from tray_sentry.rescue import journal, move_notes
 from tray_sentry.rescue.path_steps import MEMORY_SETTING, SetMemory
 from tray_sentry.rescue.planner import Planner
 from tray_sentry.sessions.profile_sessions import ProfileSessions
-from tray_sentry.system import files, jsonedit, processes
+from tray_sentry.storage import files, jsonedit
+from tray_sentry.system import processes
 
 SETTINGS = ".claude/settings.local.json"
 
@@ -27,7 +28,7 @@ def plan(profile: ProfileSessions, folder: str) -> journal.Plan:
     assert target is not None
     title = f"Add {short_path(place.path)}'s own notes to the memory that it uses"
     planner = Planner(profile, journal.Plan(title, profile.root))
-    own = os.path.join(place.history_dir, "memory")
+    own = profile.layout.own_memory(place.path)
     index = [path] if os.path.isfile(path := os.path.join(own, notes.INDEX)) else []
     moves = [move_notes.NoteMove(path, own, os.path.realpath(target)) for path in notes.notes_in(own) + index]
     planner.plan.preview += move_notes.plan(planner, moves)

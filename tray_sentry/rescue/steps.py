@@ -18,7 +18,7 @@ from typing import BinaryIO
 from tray_sentry.claude.projects import is_link
 from tray_sentry.core.disk import long_path
 from tray_sentry.core.text import short_path
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
 
 @dataclass

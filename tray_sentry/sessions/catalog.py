@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Self, TypeVar
 
 from tray_sentry import state
@@ -9,7 +10,6 @@ from tray_sentry.claude.profile import all_layouts
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
-from tray_sentry.sessions import index
 from tray_sentry.sessions.index import Index
 from tray_sentry.sessions.profile_sessions import ProfileSessions
 from tray_sentry.sessions.scanner import Progress
@@ -24,7 +24,7 @@ _MANY = 300
 class Catalog:
     def __init__(self, layouts: list[Layout] | None = None, persistent: bool = True) -> None:
         """Without `persistent` it reads everything afresh and writes nothing."""
-        self.index = Index(state.folder() / index.FILE_NAME if persistent else None)
+        self.index = Index(Path(state.own_files().index) if persistent else None)
         self._seen: tuple[int, object] | None = None
         self._next_scan = 0.0
         self.read_at = 0.0

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tray_sentry.core.layout import Twin
-from tray_sentry.sessions.database import Database
+from tray_sentry.storage.database import Database
 
-FILE_NAME = "index.sqlite"
 MAX_ORPHANS = 10_000
 _GROUP = 20
 """SQLite takes rows nearly twice as fast when one statement holds this many."""

@@ -10,7 +10,7 @@ from tray_sentry import state
 from tray_sentry.claude import foreign, running
 from tray_sentry.claude.profile import Profile
 from tray_sentry.claude.running import RunningSession
-from tray_sentry.core import marks, rule
+from tray_sentry.core import held_memory, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.commands import path_word
 from tray_sentry.core.disk import PRESENT
@@ -55,7 +55,7 @@ class ProfileSessions(Profile):
         return changed
 
     def renew_checker(self) -> None:
-        self.checker = FolderChecker(self.layout, self.config, str(state.folder()))
+        self.checker = FolderChecker(self.layout, self.config, state.own_files())
 
     def forget_verdicts(self) -> None:
         self.renew_checker()
@@ -97,7 +97,7 @@ class ProfileSessions(Profile):
                 place = assessment.verdict.start
             elif assessment.status in (rule.FOREIGN, rule.UNKNOWN):
                 place = Place(folder, (folder,), self.layout)
-                place.memory_dir = place.memory_id = os.path.join(self.layout.history_dir(folder), "memory")
+                place.memory_dir = place.memory_id = self.layout.own_memory(folder)
             else:
                 place = self.checker.place(self.layout.start_dir(folder))
             self._places[folder] = place
@@ -189,13 +189,13 @@ class ProfileSessions(Profile):
     def folders_with_only_notes(self) -> list[str]:
         """Claude Code deletes old transcripts, but never notes."""
         bare = sorted(set(self.buckets()) - set(self.index.buckets(self.root)))
-        memory_dirs = {name: os.sep.join((self.layout.projects, name, "memory")) for name in bare}
+        memory_dirs = {name: self.layout.memory_in(name) for name in bare}
         return [f for name in bare if self.layout.count_notes(memory_dirs[name]) for f in self._folders_named(name)[:1]]
 
     def memory_dir(self, session: Session) -> str | None:
         if session.folder:
             return self.place(session.folder).memory_dir
-        return os.path.join(self.layout.projects, session.bucket, "memory")
+        return self.layout.memory_in(session.bucket)
 
     def read_running(self) -> bool:
         """Says whether they changed."""
@@ -284,7 +284,8 @@ class ProfileSessions(Profile):
         if launch is None or verdict is None or verdict.status == rule.ALLOWED:
             return assessment
         there = self.assess(launch.cwd).verdict if launch.cwd != folder else None
-        held = marks.read(str(state.folder()), marks.MEMORY_OF, str(launch.pid), since=launch.started)
+        record = held_memory.read(state.own_files(), str(launch.pid), launch.started)
+        held = record.folder if record else ""
         if verdict.misplaced and there and there.project and not there.misplaced:
             return Assessment(verdict.status, rule.resumed_in(verdict, there))
         if held not in ("", folder) and not there and (other := self.assess(held).verdict):

@@ -14,7 +14,7 @@ from tray_sentry.core.known_projects import KnownProject, KnownProjects
 from tray_sentry.core.layout import slug
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.profile_sessions import ProfileSessions
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
 
 def _projects_of(profile: ProfileSessions, folder: str) -> list[str]:
@@ -42,11 +42,10 @@ def _look_at(profile: ProfileSessions, path: str, first_use: float, earlier: Kno
 
 def _save(profile: ProfileSessions, header: str, lines: Iterable[str]) -> None:
     with contextlib.suppress(OSError):  # A full disk must not stop the work.
-        state.file(known_projects.FOLDER).mkdir(0o700, exist_ok=True)
-        path = Path(known_projects.file_of(profile.layout, str(state.folder())))
+        path = Path(state.own_files().known_projects(profile.root))
         files.write(path, "".join(f"{line}\n" for line in (header, *lines)).encode())
     marks = profile.checker.known.marks
-    profile.checker.read_known_projects(str(state.folder()))
+    profile.checker.read_known_projects(state.own_files())
     profile.checker.known.marks = marks
 
 
@@ -62,7 +61,7 @@ def _record_all(profile: ProfileSessions) -> None:
     layout = profile.layout
     header = known_projects.header(layout)
     buckets = layout.disk.look_natively(list[str](), os.listdir, layout.projects)
-    earlier = {known.path: known for known in KnownProjects(layout, str(state.folder())).all()}
+    earlier = {known.path: known for known in KnownProjects(layout, state.own_files()).all()}
     used = [(folder, first) for folder, first, _ in profile.index.last_use(profile.root)]
     used += [(folder, time.time()) for folder in profile.folders_with_only_notes()]
     first_use: dict[str, float] = {}
@@ -88,7 +87,7 @@ def record_use(profile: ProfileSessions, starts: dict[str, float]) -> None:
     paths = {path: started for folder, started in starts.items() for path in _projects_of(profile, folder)}
     if not paths:
         return
-    known = KnownProjects(profile.layout, str(state.folder()))
+    known = KnownProjects(profile.layout, state.own_files())
     fresh = {path: _look_at(profile, path, started, known.at(path)) for path, started in paths.items()}
     # Another checkout that is there now is a clone, and must not later pass for this one's earlier place.
     alike = [

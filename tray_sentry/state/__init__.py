@@ -6,6 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
+from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.errors import Refused
 from tray_sentry.system.names import TRIAL
 
@@ -24,8 +25,5 @@ def refuse_in_demo(what: str) -> None:
         raise Refused(f"The demo does not {what}.")
 
 
-def file(name: str) -> Path:
-    """A path in the state folder, which is made if need be, for the user alone."""
-    root = folder()
-    root.mkdir(0o700, parents=True, exist_ok=True)
-    return root / name
+def own_files() -> OwnFiles:
+    return OwnFiles(str(folder()))

@@ -17,8 +17,8 @@ from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import plain, quoted, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.state import inbox, prefs
-from tray_sentry.system import files
-from tray_sentry.system.lock import Lock
+from tray_sentry.storage import files
+from tray_sentry.storage.lock import Lock
 
 FORMAT_KEY, FORMAT = "tray_sentry_format", 1
 
@@ -277,7 +277,7 @@ class ConfigFile:
 
     def edit(self, change: Callable[[Draft], object]) -> str:
         """Applies `change` to the file as it is now. Returns what the user should be told, if anything."""
-        with Lock(state.file("config.lock"), wait=5):
+        with Lock(state.own_files().config_lock, wait=5):
             edit = self.plan(change)
             if edit.after and edit.after != edit.before:
                 files.refuse_read_only(edit.path, f"Make it hold: {json.dumps(json.loads(edit.after))}")

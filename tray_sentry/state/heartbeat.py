@@ -5,12 +5,11 @@ import json
 import time
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
+from pathlib import Path
 
 from tray_sentry import state
 from tray_sentry.state import inbox, records
-from tray_sentry.system import files
-
-FILE_NAME = "daemon.json"
+from tray_sentry.storage import files
 
 
 class WatchMode(StrEnum):
@@ -37,18 +36,18 @@ class Heartbeat:
 
 def write(heartbeat: Heartbeat) -> None:
     with contextlib.suppress(OSError):  # A full disk must not stop the watch.
-        record = {"version": records.VERSION, **asdict(heartbeat), "at": time.time()}
-        files.write(state.file(FILE_NAME), json.dumps(record).encode())
+        record = {**asdict(heartbeat), "at": time.time()}
+        files.write(Path(state.own_files().heartbeat), json.dumps(record).encode())
 
 
 def clear() -> None:
     with contextlib.suppress(OSError):
-        files.remove(state.folder() / FILE_NAME)
+        files.remove(Path(state.own_files().heartbeat))
 
 
 def read() -> Heartbeat | None:
     """None if no daemon runs. One that is still starting has no pid yet."""
     if not inbox.DAEMON.is_running():
         return None
-    record = records.load(FILE_NAME)
+    record = records.load(state.own_files().heartbeat)
     return Heartbeat(**{key.name: record[key.name] for key in fields(Heartbeat) if key.name in record})

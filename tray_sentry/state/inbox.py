@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tray_sentry import state
-from tray_sentry.system import files
-from tray_sentry.system.lock import Lock, is_held
+from tray_sentry.storage import files
+from tray_sentry.storage.lock import Lock, is_held
 
 REFRESH, QUIT, TEST_NOTIFICATION, SHOW = "refresh", "quit", "test-notification", "show"
 
@@ -24,14 +24,14 @@ class Inbox:
 
     @property
     def folder(self) -> Path:
-        return state.folder() / f"{self.owner}.inbox"
+        return Path(state.own_files().inbox(self.owner))
 
     def is_running(self) -> bool:
-        return is_held(state.folder() / f"{self.owner}.lock")
+        return is_held(state.own_files().process_lock(self.owner))
 
     def claim(self) -> Lock | None:
         """Makes this process the owner, unless another is. What was sent to an earlier one is dropped."""
-        lock = Lock(state.file(f"{self.owner}.lock"), wait=0.2)
+        lock = Lock(state.own_files().process_lock(self.owner), wait=0.2)
         if not lock.acquire():
             return None
         self.take()

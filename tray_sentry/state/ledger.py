@@ -1,36 +1,40 @@
 """What we changed of other people's files and settings, so that it can be taken back exactly."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tray_sentry import state
 from tray_sentry.state import records
-from tray_sentry.system import files
-from tray_sentry.system.files import digest
+from tray_sentry.storage import files
+from tray_sentry.storage.files import digest
 
-FILE_NAME = "installed.json"
 HOOK, SHELL, TERMINAL, COMMAND = "hook", "shell", "terminal", "command"
 
 Write = Callable[[bytes | None, bytes | None], None]
 
 
+def editing() -> AbstractContextManager[dict[str, Any]]:
+    return records.editing(state.own_files().ledger)
+
+
 def entries(kind: str) -> dict[str, dict[str, Any]]:
-    return dict(records.load(FILE_NAME).get(kind, {}))
+    return dict(records.load(state.own_files().ledger).get(kind, {}))
 
 
 def flag(name: str) -> bool:
-    return bool(records.load(FILE_NAME).get(name))
+    return bool(records.load(state.own_files().ledger).get(name))
 
 
 def set_flag(name: str, value: bool) -> None:
-    with records.editing(FILE_NAME) as record:
+    with editing() as record:
         record[name] = value
 
 
 def backup_of(kind: str, name: str) -> Path:
-    return state.folder() / "backups" / f"{kind}-{digest(ascii(name).encode())[:12]}"
+    return Path(state.own_files().backups) / f"{kind}-{digest(ascii(name).encode())[:12]}"
 
 
 def change_file(kind: str, path: Path, before: bytes | None, after: bytes, by_hand: str, **facts: Any) -> None:
@@ -54,7 +58,7 @@ def change(kind: str, name: str, before: bytes | None, after: bytes, write: Writ
     """Makes a change, keeping what was there before our first. `facts` are for taking it back piecemeal."""
     if before == after:
         return
-    with records.editing(FILE_NAME) as record:
+    with editing() as record:
         entry = record.setdefault(kind, {}).get(name)
         if entry is None:
             entry = record[kind][name] = {"existed": before is not None, "untouched": True}
@@ -75,6 +79,6 @@ def take_back(kind: str, name: str, current: bytes | None, write: Write, pieceme
     elif current is not None:
         write(current, piecemeal(current))
     if entry:
-        with records.editing(FILE_NAME) as record:
+        with editing() as record:
             del record[kind][name]
         files.remove(backup_of(kind, name))

@@ -1,20 +1,19 @@
 """The log files, and the error boundary that writes to them."""
 
 import contextlib
+import os
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tray_sentry import state
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import EXPECTED, Asleep, describe
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
-DAEMON, WINDOW = "daemon.log", "window.log"
 _BYTES, _BACKUPS = 512 * 1024, 2
 
 
-def start(name: str) -> None:
+def start(path: str) -> None:
     import logging  # Slow to import, and most commands keep no log.
     from logging.handlers import RotatingFileHandler
 
@@ -23,7 +22,8 @@ def start(name: str) -> None:
             return open(self.baseFilename, "a", encoding="utf-8", errors="backslashreplace", opener=files.open_private)
 
     logging.raiseExceptions = False  # A full disk must not stop the work.
-    to_file = LogFile(state.file(name), maxBytes=_BYTES, backupCount=_BACKUPS, delay=True)
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    to_file = LogFile(path, maxBytes=_BYTES, backupCount=_BACKUPS, delay=True)
     to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     to_terminal = logging.StreamHandler()
     to_terminal.setLevel(logging.WARNING)

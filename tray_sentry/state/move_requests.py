@@ -9,9 +9,7 @@ from typing import Any
 
 from tray_sentry import state
 from tray_sentry.state import inbox, records
-from tray_sentry.system import files
-
-FOLDER = "moves"
+from tray_sentry.storage import files
 
 
 @dataclass(frozen=True)
@@ -24,17 +22,17 @@ class MoveRequest:
 
 
 def _name(session_id: str) -> str:
-    return f"{FOLDER}/{session_id.encode('utf-8', 'surrogatepass').hex()}"
+    return os.path.join(state.own_files().waiting_moves, session_id.encode("utf-8", "surrogatepass").hex())
 
 
 def signal_file(session_id: str) -> Path:
     """The plugin of a misplaced session looks for this file, and deletes it to say that it has seen it."""
-    return state.folder() / f"{_name(session_id)}.signal"
+    return Path(f"{_name(session_id)}.signal")
 
 
 def add(request: MoveRequest) -> None:
-    record = {"version": records.VERSION, "request": asdict(request)}
-    files.write(state.file(f"{_name(request.session_id)}.json"), json.dumps(record).encode())
+    record = {"request": asdict(request)}
+    files.write(Path(f"{_name(request.session_id)}.json"), json.dumps(record).encode())
     files.write(signal_file(request.session_id), b"")
     inbox.DAEMON.send(inbox.REFRESH)
 
@@ -51,14 +49,15 @@ def of(session_id: str) -> MoveRequest | None:
 
 
 def pending() -> list[MoveRequest]:
+    folder = state.own_files().waiting_moves
     with contextlib.suppress(OSError):
-        names = sorted(name for name in os.listdir(state.folder() / FOLDER) if name.endswith(".json"))
-        return list(filter(None, (_load(f"{FOLDER}/{name}") for name in names)))
+        names = sorted(name for name in os.listdir(folder) if name.endswith(".json"))
+        return list(filter(None, (_load(os.path.join(folder, name)) for name in names)))
     return []
 
 
 def remove(session_id: str) -> None:
-    if (path := state.folder() / f"{_name(session_id)}.json").exists():
+    if (path := Path(f"{_name(session_id)}.json")).exists():
         files.remove(signal_file(session_id))
         files.remove(path)
         inbox.DAEMON.send(inbox.REFRESH)

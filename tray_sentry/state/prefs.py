@@ -1,16 +1,16 @@
 """Changing the preferences of this machine."""
 
 from tray_sentry import state
-from tray_sentry.core.prefs import FILE_NAME, Prefs
+from tray_sentry.core.prefs import Prefs
 from tray_sentry.state import inbox, records
 
 
 def load() -> Prefs:
-    return Prefs(str(state.folder()))
+    return Prefs(state.own_files())
 
 
 def update(**changes: object) -> None:
-    with records.editing(FILE_NAME) as record:
+    with records.editing(state.own_files().prefs) as record:
         record.update(changes)
     inbox.DAEMON.send(inbox.REFRESH)
 

@@ -3,12 +3,12 @@
 import contextlib
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 from tray_sentry import state
 from tray_sentry.state import records
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
-FILE_NAME = "watermarks.json"
 _BLOCK = 4096
 
 
@@ -22,15 +22,16 @@ class Watermark:
 
     @classmethod
     def load(cls, profile: str) -> "Watermark | None":
-        match records.load(FILE_NAME).get(profile):
+        match records.load(state.own_files().watermarks).get(profile):
             case [float(since), float(told)]:
                 return cls(profile, since, told)
         return None
 
     def save(self) -> None:
         """Padded and written in place, so that it can be updated on a full disk."""
-        record = records.load(FILE_NAME) | {"version": records.VERSION, self.profile: [self.since, self.told]}
+        record = records.load(state.own_files().watermarks) | {self.profile: [self.since, self.told]}
         with contextlib.suppress(OSError):
-            path = state.file(FILE_NAME)
+            path = Path(state.own_files().watermarks)
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
             with open(path, "r+b" if path.exists() else "wb", opener=files.open_private) as file:
                 file.write(json.dumps(record).encode().ljust(_BLOCK))

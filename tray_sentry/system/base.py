@@ -27,10 +27,6 @@ class System(ABC):
     # Processes
 
     @abstractmethod
-    def try_lock(self, descriptor: int) -> bool:
-        """Locks an open file until it is closed or the process ends."""
-
-    @abstractmethod
     def restart(self, command: list[str]) -> NoReturn:
         """Replaces this process."""
 

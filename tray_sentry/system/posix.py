@@ -16,15 +16,6 @@ def with_variables(command: list[str], variables: dict[str, str]) -> list[str]:
 
 
 class Posix(System):
-    def try_lock(self, descriptor: int) -> bool:
-        import fcntl  # The tests of macOS load this module on Windows too.
-
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
-
     def restart(self, command: list[str]) -> NoReturn:
         os.execve(command[0], command, child_env())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import tomlkit
 
 from tray_sentry.core.text import short_path
-from tray_sentry.system import files
+from tray_sentry.storage import files
 from tray_sentry.system.xdg import config_home
 
 _ALACRITTY_KEY = "working_directory"

@@ -7,7 +7,7 @@ from functools import partial
 from tkinter import ttk
 from typing import Any
 
-from tray_sentry import system
+from tray_sentry import state, system
 from tray_sentry.actions import processes, sessions
 from tray_sentry.actions.rescue import Request
 from tray_sentry.core.quickjson import load_object, text_of
@@ -190,7 +190,7 @@ def main(request: dict[str, Any], start_daemon: bool) -> None:
         if start_daemon:
             processes.start_daemon()
         return
-    log.start(log.WINDOW)
+    log.start(state.own_files().window_log)
     system.current().prepare_gui()
     app = App(request["page"])
     app.wait_visibility()

@@ -3,8 +3,8 @@
 from functools import partial
 from tkinter import ttk
 
-from tray_sentry.actions import doctor
-from tray_sentry.actions.check import FAILED, OFF, OK, Check
+from tray_sentry.actions.doctor import examination
+from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check
 from tray_sentry.actions.result import Result
 from tray_sentry.core.text import counted
 from tray_sentry.window import widgets
@@ -43,7 +43,9 @@ class HealthPage(Page):
     def reload(self) -> None:
         if not self._is_checking:
             self._is_checking = True
-            self.context.slow_tasks.run(lambda catalog: list(doctor.examine(catalog.refresh())), self._show, self._fail)
+            self.context.slow_tasks.run(
+                lambda catalog: list(examination.examine(catalog.refresh())), self._show, self._fail
+            )
 
     def _fail(self, error: BaseException) -> None:
         self._is_checking = False
@@ -83,4 +85,4 @@ class HealthPage(Page):
         self._again()
 
     def _test(self) -> None:
-        self.context.slow_tasks.run(lambda catalog: doctor.send_test_notification().text, self.context.say)
+        self.context.slow_tasks.run(lambda catalog: examination.send_test_notification().text, self.context.say)

@@ -1,5 +1,5 @@
 // tray-sentry's plugin for Claude Code. It decides nothing: it asks tray-sentry, and does what the answer says.
-// The questions and answers are described in tray_sentry/actions/in_session.py.
+// The questions and answers are described in tray_sentry/actions/plugin/conversation.py.
 
 const SAVED = { plugin: "tray-sentry", key: "session" };
 const POLL_MS = 300;

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from tray_sentry.system import files
+from tray_sentry.storage import files
 from tray_sentry.system.base import LoginEntry
 from tray_sentry.system.names import TITLE
 from tray_sentry.system.tray import icon_file

@@ -3,7 +3,7 @@
 import os
 import re
 
-from tray_sentry.system import files
+from tray_sentry.storage import files
 from tray_sentry.system.base import LoginEntry
 from tray_sentry.system.xdg import config_home
 

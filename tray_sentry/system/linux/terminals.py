@@ -6,7 +6,8 @@ import shutil
 from collections.abc import Iterator
 
 from tray_sentry.errors import SystemRefused
-from tray_sentry.system import files, processes
+from tray_sentry.storage import files
+from tray_sentry.system import processes
 from tray_sentry.system.start_folder import KeyValue, StartFolder, portable_terminals
 from tray_sentry.system.xdg import config_home, data_home
 

@@ -10,7 +10,8 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tray_sentry.system import files, processes
+from tray_sentry.storage import files
+from tray_sentry.system import processes
 from tray_sentry.system.base import LoginEntry
 from tray_sentry.system.macos.applescript import osascript
 from tray_sentry.system.names import TITLE, registered_name

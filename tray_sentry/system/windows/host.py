@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, NoReturn
 import platformdirs
 
 from tray_sentry.core.disk import read_file
-from tray_sentry.system import files, processes, quoting
+from tray_sentry.storage import files
+from tray_sentry.system import processes, quoting
 from tray_sentry.system.base import LoginEntry, System
 from tray_sentry.system.names import TITLE
 from tray_sentry.system.processes import child_env, succeeds
@@ -76,15 +77,6 @@ class Windows(System):
     def link_folder(self, link: Path, target: Path) -> None:
         """A junction, which unlike a symbolic link needs no privilege."""
         processes.run(["cmd", "/c", "mklink", "/J", str(link), str(target)], check=True)
-
-    def try_lock(self, descriptor: int) -> bool:
-        if sys.platform == "win32":
-            import msvcrt
-
-            with contextlib.suppress(OSError):
-                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-                return True
-        return False
 
     def restart(self, command: list[str]) -> NoReturn:
         processes.spawn(command, stdout=sys.stdout, stderr=sys.stderr)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tray_sentry.core import jsonc
-from tray_sentry.system import jsonedit
+from tray_sentry.storage import jsonedit
 from tray_sentry.system.start_folder import InFile, StartFolder
 
 _KEY = "startingDirectory"

@@ -4,25 +4,41 @@
 """
 
 import os
+import sys
 import time
 from pathlib import Path
 from typing import Self
 
-from tray_sentry import system
 from tray_sentry.errors import Busy
 
 
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
 class Lock:
-    def __init__(self, path: Path, wait: float = 0.5) -> None:
+    def __init__(self, path: str, wait: float = 0.5) -> None:
         """The default wait outlasts another process that is only asking `is_held`."""
-        self._path, self._wait = path, wait
+        self._path = Path(path)
+        self._wait = wait
         self._descriptor: int | None = None
 
     def acquire(self) -> bool:
         self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         deadline = time.monotonic() + self._wait
-        while not system.current().try_lock(descriptor):
+        while not _try_lock(descriptor):
             if time.monotonic() >= deadline:
                 os.close(descriptor)
                 return False
@@ -51,8 +67,8 @@ class Lock:
         self.release()
 
 
-def is_held(path: Path) -> bool:
-    if not path.exists():
+def is_held(path: str) -> bool:
+    if not os.path.exists(path):
         return False
     probe = Lock(path, wait=0.03)
     try:

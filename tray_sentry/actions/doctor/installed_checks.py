@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tray_sentry import system
 from tray_sentry.actions import switches
-from tray_sentry.actions.check import FAILED, OFF, OK, Check, Status
+from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, Status
 from tray_sentry.actions.result import Result
 from tray_sentry.core import claude_settings
 from tray_sentry.core.text import listed, short_path

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from tray_sentry import __version__, system
-from tray_sentry.actions import folders, installed_checks, processes, switches
-from tray_sentry.actions.check import FAILED, OFF, OK, Check
+from tray_sentry.actions import folders, processes, switches
+from tray_sentry.actions.doctor import installed_checks
+from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check
 from tray_sentry.actions.result import Result
 from tray_sentry.audit import survey
 from tray_sentry.audit.findings import Kind

@@ -66,6 +66,14 @@ def open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def make_private_folder(folder: Path) -> None:
+    """With any that are missing above it, each for the user alone."""
+    if not folder.is_dir():
+        if folder.parent != folder:
+            make_private_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+
+
 def sync_folder(folder: Path) -> None:
     with contextlib.suppress(OSError):  # Windows cannot open a folder, and need not.
         descriptor = os.open(folder, os.O_RDONLY)
@@ -123,7 +131,7 @@ def write(path: Path, data: bytes, check: Callable[[], None] = lambda: None) -> 
             shutil.copymode(target, draft)
         check()
 
-    target.parent.mkdir(0o700, parents=True, exist_ok=True)
+    make_private_folder(target.parent)
     with replacing(target, finish) as file:
         file.write(data)
 

@@ -13,9 +13,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tray_sentry import __version__, system
-from tray_sentry.actions import folders, rescue, scratch_home
-from tray_sentry.actions.check import FAILED, OFF, OK, Check, Status
-from tray_sentry.actions.demo import DemoStore
+from tray_sentry.actions import folders, rescue
+from tray_sentry.actions.demo import scratch_home
+from tray_sentry.actions.demo.show import DemoStore
+from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, Status
 from tray_sentry.core import rule
 from tray_sentry.errors import Refused, describe
 from tray_sentry.integrations import autostart, hooks, plugin, trials

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tray_sentry.core.disk import Disk
+from tray_sentry.core.layout import MEMORY_FOLDER
 from tray_sentry.core.paths import Key, contains
 
 T = TypeVar("T")
@@ -51,7 +52,7 @@ def _leads_to(path: str) -> str:
     """For a memory folder of the store that is a link: it is the target that hangs, for all links to there."""
     with contextlib.suppress(OSError, ValueError):
         if (
-            os.path.basename(path) == "memory"
+            os.path.basename(path) == MEMORY_FOLDER
             and os.path.basename(os.path.dirname(os.path.dirname(path))) == "projects"
         ):
             return os.path.join(os.path.dirname(path), os.readlink(path))

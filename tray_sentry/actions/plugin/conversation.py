@@ -19,7 +19,9 @@ from tray_sentry import state
 from tray_sentry.actions import rescue, sessions
 from tray_sentry.claude import memory_index, running
 from tray_sentry.claude.profile import layout_for
-from tray_sentry.core import commands, marks, messages, notes, rule
+from tray_sentry.core import commands, flags, held_memory, messages, notes, rule
+from tray_sentry.core.chosen_starts import ChosenStarts
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import Place
 from tray_sentry.core.paths import TOO_DEEP, is_too_deep
 from tray_sentry.core.text import counted, folder_label, folder_name, listed, plain, short_path
@@ -102,7 +104,7 @@ class _Conversation:
         self._missing = [text for part, text in _MISSING.items() if part not in question["heard"]]
         self._kept = kept
         self._answer = Answer(kept)
-        self._state_dir = str(state.folder())
+        self._own = state.own_files()
         self._profile.read_running()
         self._process = self._profile.running.get(self._id)
         self._pid = str(self._process.pid) if self._process else ""
@@ -157,7 +159,7 @@ class _Conversation:
         """What `/home` and the row's buttons do."""
         name = self._name
         if name == STAY:
-            marks.choose_to_stay_in(self._state_dir, self._root, self._id, self._pid)
+            ChosenStarts(self._own).stay_in(self._root, self._id, self._pid)
             move_requests.remove(self._id)
             sessions.dismiss(self._catalog, [session])
             self._say("This session stays here. /home still moves it.")
@@ -192,7 +194,7 @@ class _Conversation:
         )
 
     def _stays(self) -> bool:
-        return marks.was_chosen(self._state_dir, self._root, self._id, self._pid, None)
+        return ChosenStarts(self._own).covers(self._root, self._id, self._pid)
 
     def _move_unasked(self, session: Session) -> None:
         """For a request from outside, and for `auto_move`."""
@@ -223,8 +225,8 @@ class _Conversation:
         self._say(f"Moved to {folder_name(verdict.project.path)}, with its instructions, settings and history.")
         if is_new_memory:
             self._hand_over_memory(verdict.start)
-        if self._turn != "none" and not marks.exists(self._state_dir, marks.SILENCED, "rewind"):
-            marks.leave(self._state_dir, marks.SILENCED, "rewind")
+        if self._turn != "none" and not Flags(self._own, flags.SILENCED).is_set("rewind"):
+            Flags(self._own, flags.SILENCED).set("rewind")
             self._say("Edits made before a move cannot be rewound after it.")
         inbox.DAEMON.send(inbox.REFRESH)
 
@@ -232,7 +234,7 @@ class _Conversation:
         kept = self._kept
         kept.held = self._root
         kept.is_unchecked = self._answer.reload = True
-        marks.leave(self._state_dir, marks.RESCUED, self._id)
+        Flags(self._own, flags.RESCUED).set(self._id)
         self._answer.tell = messages.rescued_line(home.memory_dir) if home.memory_dir else None
         if self._turn == "done" and self._missing:
             self._check_memory()
@@ -247,7 +249,7 @@ class _Conversation:
 
     def _record_memory(self, folder: str) -> None:
         if self._pid:
-            marks.leave(self._state_dir, marks.MEMORY_OF, self._pid, os.fsencode(folder))
+            held_memory.write(self._own, self._pid, held_memory.HeldMemory(folder))
 
     def _check_memory(self) -> None:
         kept = self._kept

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import sqlite3
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import describe
-from tray_sentry.system import files
+from tray_sentry.storage import files
 
 T = TypeVar("T")
 
@@ -45,28 +44,10 @@ class Database:
         self.problem = ""
         self.generation = 0
         self._inode = 0
-        self._flusher: threading.Thread | None = None
         self._connection = self._connect(":memory:")
         self.reconnect()
 
-    def use_more_memory(self) -> None:
-        """For a process that soon ends. Otherwise the cache is small, and a large sort goes through a file."""
-        self.query("PRAGMA cache_size=-4000")
-
-    def flush_meanwhile(self) -> None:
-        """After many writes. Closing waits until they are on the disk, and this lets other work fill that time."""
-
-        def flush(uri: str) -> None:
-            with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(uri, uri=True)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
-
-        if self._path and self._inode:
-            self._flusher = threading.Thread(target=flush, args=[f"{self._path.absolute().as_uri()}?mode=rw"])
-            self._flusher.start()
-
     def close(self) -> None:
-        if self._flusher:
-            self._flusher.join()
         self._connection.close()
 
     def _connect(self, target: str) -> sqlite3.Connection:

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tray_sentry import system
-from tray_sentry.actions import scratch_home
+from tray_sentry.actions.demo import scratch_home
 from tray_sentry.core.config import FILE_NAME
-from tray_sentry.core.layout import slug
+from tray_sentry.core.layout import MEMORY_FOLDER, slug
 from tray_sentry.integrations import hooks, program
 from tray_sentry.sessions.session import iso
 from tray_sentry.state import heartbeat, prefs
@@ -64,7 +64,7 @@ class DemoStore:
 
     def _memory(self, folder: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
-        memory = self.root / "projects" / slug(str(folder)) / "memory"
+        memory = self.root / "projects" / slug(str(folder)) / MEMORY_FOLDER
         memory.mkdir(parents=True, exist_ok=True)
         return memory
 

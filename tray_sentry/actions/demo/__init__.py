@@ -1,0 +1,1 @@
+"""The demo, and the throw-away user folder that it shares with the self-test."""

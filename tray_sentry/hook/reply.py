@@ -1,0 +1,112 @@
+"""What the hook says to the person and to the model."""
+
+import os
+import time
+
+from tray_sentry.core import commands, flags, messages, rule
+from tray_sentry.core.checker import FolderChecker
+from tray_sentry.core.config import ConfigError
+from tray_sentry.core.flags import Flags
+from tray_sentry.core.layout import Layout
+from tray_sentry.core.own_files import OwnFiles
+from tray_sentry.core.paths import is_too_deep
+from tray_sentry.core.prefs import Prefs
+from tray_sentry.core.quickjson import quote
+from tray_sentry.hook import warning, whereabouts
+from tray_sentry.hook.event import COMPACT, FORK, PROMPT, RESUME, SESSION_START, STOP, Event
+
+
+class Reply:
+    def __init__(self, for_person: str = "", for_model: str = "") -> None:
+        self.for_person = for_person
+        self.for_model = for_model
+
+    def as_bytes(self, event_name: str) -> bytes:
+        """One line of JSON, or nothing. It is ASCII, so that no console encoding can damage it."""
+        members = []
+        if self.for_person:
+            members.append(f'"systemMessage":{quote(self.for_person)}')
+        if self.for_model:
+            context = f'"hookEventName":{quote(event_name)},"additionalContext":{quote(self.for_model)}'
+            members.append('"hookSpecificOutput":{' + context + "}")
+        if not members:
+            return b""
+        return ("{" + ",".join(members) + "}\n").encode()
+
+
+def to(event: Event, layout: Layout, own: OwnFiles, warns: bool = True) -> Reply:
+    prefs = Prefs(own)
+    is_start = event.name == SESSION_START
+    if is_start and not event.is_trial:
+        Flags(own, flags.HOOK_RAN).try_to_set(flags.profile_name(layout.root))
+    if not (is_start or prefs.checkpoints):
+        return Reply()
+
+    may_warn = warns and is_start and (prefs.warn_headless or not event.is_headless)
+    reply = _reply(event, layout, own, prefs, may_warn)
+    if not may_warn or event.source == COMPACT:
+        reply.for_person = ""
+    return reply
+
+
+def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: bool) -> Reply:
+    where = whereabouts.find(event, layout, own)
+    if not where.folder:
+        return Reply()
+    if is_too_deep(where.folder) or is_too_deep(where.memory_of):
+        return Reply(for_person=messages.too_deep_line())
+    try:
+        checker = FolderChecker.load(layout, own, prefs)
+    except ConfigError as error:
+        return Reply(for_person=messages.config_line(error))
+
+    names_another_memory = _may_name_another_memory(event, own)
+    if not (checker.config.is_guarded or names_another_memory):
+        return Reply()
+    verdict = checker.verdict(where.folder)
+    if where.memory_of != where.folder:
+        verdict = rule.holding(verdict, checker.verdict(where.memory_of))
+
+    warned = ""
+    if may_warn:
+        warned = commands.runnable(warning.about(verdict, event, checker, own))
+    lines = [warned]
+    if names_another_memory and verdict.held.memory_dir:
+        lines.append(messages.rescued_line(verdict.held.memory_dir))
+    if prefs.checkpoints:
+        lines.append(_checkpoint_line(event, verdict, checker, own))
+    return Reply(for_person=warned, for_model=" ".join(filter(None, lines)))
+
+
+def _may_name_another_memory(event: Event, own: OwnFiles) -> bool:
+    """A conversation keeps the memory folder that it began with in its system prompt."""
+    if event.source == FORK:
+        return True
+    if event.source != RESUME:
+        return False
+    is_filed_elsewhere = bool(event.transcript) and not os.path.exists(event.transcript)
+    return is_filed_elsewhere or Flags(own, flags.RESCUED).is_set(event.session_id)
+
+
+def _checkpoint_line(event: Event, verdict: rule.Verdict, checker: FolderChecker, own: OwnFiles) -> str:
+    from tray_sentry.core import checkpoints
+
+    def keep_checkpoints(memory_dir: str) -> str:
+        now = time.time()
+        if event.name == PROMPT:
+            return checkpoints.reminder(memory_dir, own, now)
+        if event.name == STOP:
+            checkpoints.snapshot(memory_dir, verdict.start.path, now)
+            return ""
+        return checkpoints.pointer(memory_dir, now)
+
+    if not (verdict.held.memory_dir and _uses_a_homes_memory(verdict, checker)):
+        return ""
+    return checker.layout.disk.look_natively("", keep_checkpoints, verdict.held.memory_dir)
+
+
+def _uses_a_homes_memory(verdict: rule.Verdict, checker: FolderChecker) -> bool:
+    memory_id = verdict.held.memory_id
+    if verdict.project and verdict.project.memory_id == memory_id and verdict.status != rule.ALLOWED:
+        return True
+    return any(checker.place(home).memory_id == memory_id for home in checker.listed.near(verdict.held))

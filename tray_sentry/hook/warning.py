@@ -1,0 +1,63 @@
+"""Which warning a start gets, if any. The sentences are in `core.messages`."""
+
+import time
+
+from tray_sentry.core import flags, known_folders, memory_loss, messages, rule
+from tray_sentry.core.checker import FolderChecker
+from tray_sentry.core.chosen_starts import ChosenStarts
+from tray_sentry.core.flags import Flags
+from tray_sentry.core.memory_loss import MemoryLoss
+from tray_sentry.core.own_files import OwnFiles
+from tray_sentry.hook.event import COMPACT, STARTUP, Event
+
+
+def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnFiles) -> str:
+    if _has_left_its_memory_behind(verdict):
+        return messages.after_cd_line(verdict)
+
+    silenced = Flags(own, flags.SILENCED)
+    loss = _loss_to_tell(verdict, event, silenced)
+    if loss and loss.kind != memory_loss.SECOND_CLONE:
+        return messages.loss_line(loss)  # Starting anywhere else would not help.
+
+    lines = []
+    if verdict.misplaced and not _was_chosen(verdict.start.path, event, own):
+        lines.append(_about_the_folder(verdict, event, checker))
+    if loss:
+        silenced.try_to_set(loss.key)
+        lines.append(messages.loss_line(loss))
+    return " ".join(lines)
+
+
+def _has_left_its_memory_behind(verdict: rule.Verdict) -> bool:
+    """It is in the right folder now, by a `/cd` that the plugin did not follow."""
+    if verdict.misplaced or verdict.status == rule.ALLOWED:
+        return False
+    return verdict.held is not verdict.start and rule.MEMORY in verdict.loses
+
+
+def _loss_to_tell(verdict: rule.Verdict, event: Event, silenced: Flags) -> MemoryLoss | None:
+    loss = verdict.memory_loss
+    if loss is None or event.is_trial or silenced.is_set(loss.key):
+        return None
+    if loss.kind == memory_loss.SECOND_CLONE and (event.is_headless or event.source == COMPACT):
+        return None  # It is told once, so it waits for a start that a person sees.
+    return loss
+
+
+def _was_chosen(folder: str, event: Event, own: OwnFiles) -> bool:
+    choices = ChosenStarts(own)
+    if event.source == STARTUP and not (event.is_headless or event.is_trial):
+        return choices.claim(folder, event.session_id, event.pid, started=time.time())
+    return choices.covers(folder, event.session_id, event.pid)
+
+
+def _about_the_folder(verdict: rule.Verdict, event: Event, checker: FolderChecker) -> str:
+    folder = verdict.start.path
+    if event.is_headless and known_folders.is_tools_folder(folder, checker.layout.disk.user_dir):
+        return messages.tool_line(folder)
+    if verdict.suggested:
+        return messages.hook_line(verdict, event.session_id, [], event.has_home_command)
+    if not checker.config.auto_homes and checker.is_project_of_its_own(verdict):
+        return messages.unlisted_project_line(folder)
+    return messages.hook_line(verdict, event.session_id, checker.choices(folder), event.has_home_command)
