@@ -155,3 +155,27 @@ def test_filling_an_entry_mixes_no_servers_and_undo_keeps_later_choices(world, c
     world.cli("undo", "--yes")
     expected = {"allowedTools": ["b", "later"], "mcpServers": {"db": {"command": "own"}}, "model": "later"}
     assert client.load()["projects"][client.new] == expected
+
+
+def test_a_filled_entry_is_indented_as_claude_code_does_it(world, client):
+    client.record["projects"][client.new] = {"allowedTools": ["b"], "mcpServers": {}}
+    client.save()
+    world.cli("relink", client.old, client.new, "--full", "--yes")
+    assert client.file.read_bytes() == json.dumps(client.load(), indent=2, ensure_ascii=False).encode()
+
+
+@pytest.mark.parametrize("has_entry", [False, True])
+@pytest.mark.parametrize(("start", "indent", "newline"), [("", 2, "\n"), ("\ufeff", "\t", "\r\n"), ("", None, "")])
+def test_numbers_and_escapes_keep_their_spelling(world, client, has_entry, start, indent, newline):
+    spellings = r'[0.00001, 1e-7, 1.50, "\ud83d", "\u00e9 é \/ } ] \""]'
+    client.record["odd"] = client.record["projects"][client.nested]["odd"] = "ODD"
+    if has_entry:
+        client.record["projects"][client.new] = {"odd": "ODD", "allowedTools": []}
+    text = json.dumps(client.record, indent=indent).replace("\n", newline).replace('"ODD"', spellings)
+    before = (start + text).encode()
+    client.file.write_bytes(before)
+    world.cli("relink", client.old, client.new, "--full", "--yes")
+    assert client.load()["projects"][client.new]["allowedTools"] == ["a"]
+    assert client.file.read_bytes().count(spellings.encode()) == text.count(spellings)
+    world.cli("undo", "--yes")
+    assert client.file.read_bytes() == before
