@@ -51,3 +51,26 @@ def test_a_long_snooze_gives_its_date(world):
     end = time.localtime(time.time() + 30 * 86400)
     for words in (["snooze", "30d"], ["status"]):
         assert f"Snoozed until {end.tm_mday} {time.strftime('%B', end)}" in world.cli(*words).stdout
+
+
+def positions(world):
+    return dict(row.split()[:2] for row in world.cli("prefs").stdout.splitlines())
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["hook", "plugin", "autostart", "checkpoints", "shell_guard", "auto_homes", "titles"])
+def test_prefs_turns_each_switch_and_no_other(world, name, monkeypatch):
+    monkeypatch.setenv("SHELL", "/bin/bash")
+    before = positions(world)
+    for position in ("on", "off"):
+        assert f": {position}." in world.cli("prefs", name, position).stdout
+        assert positions(world) == before | {name: position}
+        assert world.cli("prefs", name).stdout.split()[:2] == [name, position]
+
+
+@pytest.mark.parametrize("settings", ['{"disableAllHooks": true}', "{"])
+def test_prefs_fails_as_the_switchs_own_command_does(world, settings):
+    world.write(world.settings, settings)
+    own = world.cli("hook", "on", code=1)
+    assert world.cli("prefs", "hook", "on", code=1).output == own.output
+    assert "shell_guard" in world.cli("prefs", code=None).stdout

@@ -26,14 +26,32 @@ class Switch:
 
 
 def _local(label: str, is_on: Callable[[], bool], set_to: Callable[[bool], None]) -> Switch:
-    return Switch(label, lambda catalog: is_on(), lambda catalog, on: set_to(on))
+    """A switch that needs no catalog."""
+    return Switch(label, is_on=lambda catalog: is_on(), set=lambda catalog, on: set_to(on))
+
+
+def _preference(name: str, label: str) -> Switch:
+    """A switch that is a field of the preferences."""
+
+    def is_on() -> bool:
+        return bool(getattr(prefs.load(), name))
+
+    def set_to(on: bool) -> None:
+        prefs.update(**{name: on})
+
+    return _local(label, is_on, set_to)
 
 
 def hook_obstacles() -> list[str]:
     """What keeps the hook from running although it is registered."""
-    layouts = [layout for layout in all_layouts() if obstacles.is_hook_expected(layout)]
-    found = (obstacles.ignored_settings(layout) or obstacles.disabled_hooks(layout, []) for layout in layouts)
-    return [obstacle.text for obstacle in found if obstacle]
+    texts = []
+    for layout in all_layouts():
+        if not obstacles.is_hook_expected(layout):
+            continue
+        obstacle = obstacles.ignored_settings(layout) or obstacles.disabled_hooks(layout, [])
+        if obstacle:
+            texts.append(obstacle.text)
+    return texts
 
 
 def _switch_hook(catalog: Catalog, on: bool) -> Result:
@@ -42,33 +60,27 @@ def _switch_hook(catalog: Catalog, on: bool) -> Result:
 
 
 def _switch_autostart(catalog: Catalog, on: bool) -> Result:
-    return Result("", list(filter(None, [autostart.switch(on)])))
+    warning = autostart.switch(on)
+    if warning:
+        return Result("", warnings=[warning])
+    return Result("")
 
 
-def _preference(name: str, label: str) -> Switch:
-    return _local(label, lambda: bool(getattr(prefs.load(), name)), lambda on: prefs.update(**{name: on}))
+def _switch_titles(on: bool) -> None:
+    prefs.update(titles=on, titles_asked=True)
 
 
-PREFERENCES = {
-    name: _preference(name, label)
-    for name, label in {
-        "notifications": "Show notifications",
-        "notify_headless": "Notify me of scripts' runs too, once a day per folder",
-        "warn_headless": "Warn Claude in scripts' runs too",
-        "auto_move": "Move a running session to its project unasked",
-    }.items()
-} | {
-    "titles": _local(
-        "Show sessions' titles", lambda: prefs.load().titles, lambda on: prefs.update(titles=on, titles_asked=True)
-    )
-}
 SWITCHES = {
     "auto_homes": Switch(AUTO_HOMES_LABEL, lambda catalog: catalog.main.config.auto_homes, folders.set_auto_homes),
-    **PREFERENCES,
+    "notifications": _preference("notifications", "Show notifications"),
+    "notify_headless": _preference("notify_headless", "Notify me of scripts' runs too, once a day per folder"),
+    "warn_headless": _preference("warn_headless", "Warn Claude in scripts' runs too"),
+    "auto_move": _preference("auto_move", "Move a running session to its project unasked"),
+    "titles": _local("Show sessions' titles", lambda: prefs.load().titles, _switch_titles),
     "autostart": Switch("Start at login", lambda catalog: autostart.is_on(), _switch_autostart),
     "hook": Switch("Warn inside the session", lambda catalog: hooks.is_warning_on(), _switch_hook),
     "plugin": _local("Add /home to Claude Code", plugin.is_on, plugin.switch),
-    "guard": _local("Ask in the shell before a wrong start", lambda: bool(shell.installed_in()), shell.switch),
+    "shell_guard": _local("Ask in the shell before a wrong start", lambda: bool(shell.installed_in()), shell.switch),
     "checkpoints": _local("Keep crash checkpoints in memory", hooks.are_checkpoints_on, hooks.switch_checkpoints),
 }
 
@@ -77,8 +89,10 @@ is_plugin_on_offer = plugin.is_on_offer
 
 
 def turn(catalog: Catalog, name: str, on: bool) -> Result:
-    result = SWITCHES[name].set(catalog, on) or Result("")
-    return dataclasses.replace(result, message=f"{SWITCHES[name].label}: {'on' if on else 'off'}.")
+    switch = SWITCHES[name]
+    result = switch.set(catalog, on) or Result("")
+    position = "on" if on else "off"
+    return dataclasses.replace(result, message=f"{switch.label}: {position}.")
 
 
 def snoozed_text(until: float, now: float) -> str:
@@ -87,16 +101,21 @@ def snoozed_text(until: float, now: float) -> str:
 
 def snooze(seconds: float) -> Result:
     """0 ends it."""
+    if not seconds:
+        prefs.update(snoozed_until=0.0)
+        return Result("No longer snoozed.")
     now = time.time()
-    prefs.update(snoozed_until=now + seconds if seconds else 0.0)
-    return Result(f"{snoozed_text(now + seconds, now)}." if seconds else "No longer snoozed.")
+    until = now + seconds
+    prefs.update(snoozed_until=until)
+    return Result(f"{snoozed_text(until, now)}.")
 
 
 def set_profiles(roots: list[str]) -> None:
-    earlier, earlier_plugins = hooks.settings_files(), plugin.folders()
+    earlier_settings = hooks.settings_files()
+    earlier_plugins = plugin.folders()
     prefs.update(profiles=list(dict.fromkeys(roots)))
     plugin.follow_profiles(earlier_plugins)
-    hooks.follow_profiles(earlier)
+    hooks.follow_profiles(earlier_settings)
 
 
 def add_profile(root: str) -> Result:

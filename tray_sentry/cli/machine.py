@@ -7,6 +7,7 @@ import click
 from click.shell_completion import get_completion_class
 
 from tray_sentry.actions import install, switches
+from tray_sentry.actions.result import Result
 from tray_sentry.cli.common import (
     FOLDER,
     absolute,
@@ -19,6 +20,8 @@ from tray_sentry.cli.common import (
     yes_option,
 )
 from tray_sentry.core.text import short_path
+from tray_sentry.errors import failures_of
+from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import prefs
 
 ON_OFF = click.Choice(["on", "off"])
@@ -40,16 +43,30 @@ checkpoints = _switch_command("checkpoints", "Turn crash checkpoints in project 
 
 
 @click.command("prefs")
-@click.argument("name", type=click.Choice(list(switches.PREFERENCES)), required=False)
+@click.argument("name", type=click.Choice(list(switches.SWITCHES)), required=False)
 @click.argument("switch", type=ON_OFF, required=False)
 def prefs_command(name: str | None, switch: str | None) -> None:
-    """Show or set the preferences."""
+    """Show every switch, or turn one on or off."""
     catalog = open_config()
-    if name and switch:
-        switches.turn(catalog, name, switch == "on")
-    for key in [name] if name else switches.PREFERENCES:
-        preference = switches.PREFERENCES[key]
-        click.echo(f"{key:<16} {'on ' if preference.is_on(catalog) else 'off'}  {preference.label}")
+    if name is None:
+        _show_switches(catalog, list(switches.SWITCHES))
+    elif switch is None:
+        _show_switches(catalog, [name])
+    else:
+        show(switches.turn(catalog, name, switch == "on"))
+
+
+def _show_switches(catalog: Catalog, names: list[str]) -> None:
+    """One that cannot be read does not hide the others."""
+
+    def show_switch(name: str) -> None:
+        switch = switches.SWITCHES[name]
+        position = "on" if switch.is_on(catalog) else "off"
+        click.echo(f"{name:<16} {position:<3}  {switch.label}")
+
+    failures = failures_of(names, show_switch)
+    if failures:
+        show(Result("", failures=list(dict.fromkeys(failures))))
 
 
 @click.group()
@@ -74,7 +91,7 @@ def profile_remove(folder: str) -> None:
 @profile.command("list")
 def profile_list() -> None:
     """List the other profiles."""
-    tell(list(map(short_path, prefs.load().profiles)))
+    tell([short_path(root) for root in prefs.load().profiles])
 
 
 @click.command("shell-init")
@@ -94,11 +111,14 @@ def shell_init(name: str) -> None:
 @yes_option
 def terminal(yes: bool) -> None:
     """Make new terminals open in your main home."""
-    for change in install.plan_terminals(open_catalog(scan=False, persistent=False)):
+    catalog = open_catalog(scan=False, persistent=False)
+    for change in install.plan_terminals(catalog):
         click.echo(change.description)
-        if change.make and not has_terminal():
+        if change.make is None:
+            continue
+        if not has_terminal():
             confirm("", yes)
-        if change.make and (yes or click.confirm("Change it?")):
+        if yes or click.confirm("Change it?"):
             show(install.make_all([change], ""))
 
 
@@ -107,6 +127,7 @@ def terminal(yes: bool) -> None:
 @click.pass_context
 def completion(context: click.Context, name: str) -> None:
     """Print tab completion for a shell. Load it as `shell-init` is loaded."""
-    completer = get_completion_class(name)
-    assert completer is not None
-    click.echo(completer(context.find_root().command, {}, "tray-sentry", "_TRAY_SENTRY_COMPLETE").source())
+    completion_class = get_completion_class(name)
+    assert completion_class is not None
+    completer = completion_class(context.find_root().command, {}, "tray-sentry", "_TRAY_SENTRY_COMPLETE")
+    click.echo(completer.source())
