@@ -14,12 +14,15 @@ def wanted() -> list[str]:
 
 
 def uses_a_service() -> bool:
-    return bool(system.current().service_advice) and not system.current().has_desktop()
+    host = system.current()
+    return bool(host.service_advice) and not host.has_desktop()
 
 
 def entry() -> LoginEntry | None:
     """The one for a login like the present one."""
-    return system.current().service() if uses_a_service() else system.current().login_entry()
+    if uses_a_service():
+        return system.current().service()
+    return system.current().login_entry()
 
 
 def is_installed() -> bool:
@@ -27,17 +30,22 @@ def is_installed() -> bool:
 
 
 def is_on() -> bool:
-    return bool((found := entry()) and found.enabled)
+    found = entry()
+    return found is not None and found.enabled
 
 
 def is_current() -> bool:
-    return bool((found := entry()) and found.command == wanted())
+    found = entry()
+    return found is not None and found.command == wanted()
 
 
 def was_turned_off() -> bool:
-    entries = list(filter(None, [system.current().login_entry(), system.current().service()]))
-    is_removed = ledger.flag(_OFFERED) and not system.current().login_entry()
-    return is_removed or not all(found.enabled for found in entries)
+    """Whether the user removed or disabled an entry."""
+    login_entry = system.current().login_entry()
+    if login_entry is None and ledger.flag(_OFFERED):
+        return True
+    entries = (login_entry, system.current().service())
+    return any(found is not None and not found.enabled for found in entries)
 
 
 def switch(on: bool) -> str:
@@ -52,7 +60,9 @@ def switch(on: bool) -> str:
         steps.append(lambda: host.set_service(command))
     for_each(steps, lambda step: step())
     ledger.set_flag(_OFFERED, True)
-    return host.service_advice if on and uses_a_service() else ""
+    if on and uses_a_service():
+        return host.service_advice
+    return ""
 
 
 def remove() -> None:

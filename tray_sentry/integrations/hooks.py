@@ -1,10 +1,8 @@
-"""Registering the hook in Claude Code's `settings.json`, leaving every other byte alone."""
+"""Turning our hooks on and off in each profile's `settings.json`."""
 
 import json
 import os
 import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,32 +12,18 @@ from tray_sentry.core import jsonc
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused, for_each
 from tray_sentry.hook import event as hook_event
-from tray_sentry.integrations import launcher
+from tray_sentry.integrations import hook_entries, launcher
+from tray_sentry.integrations.hook_entries import Entry, Registered
 from tray_sentry.state import ledger, prefs
-from tray_sentry.storage import files, jsonedit
+from tray_sentry.storage import files, text_file
+from tray_sentry.storage.text_file import TextFile
 
 OLDER = "workdir_sentry.py"
 DECLINED = "hook_declined"
 TIMEOUT = 10
+_PROGRAM_WORDS = 4
+"""How many words of a hook's command the ledger keeps, to know it again."""
 _REMOVE_BY_HAND = f"Remove the hooks that name {launcher.NAME} from it yourself."
-
-
-@dataclass(frozen=True)
-class Registered:
-    event: str
-    group: int
-    position: int
-    entry: dict[str, Any]
-    matcher: Any
-
-    @property
-    def words(self) -> list[str]:
-        arguments = self.entry.get("args")
-        try:
-            words = shlex.split(str(self.entry.get("command")))
-        except ValueError:
-            return [""]
-        return [*(words or [""]), *map(str, arguments if isinstance(arguments, list) else ())]
 
 
 def settings_files() -> list[Path]:
@@ -47,50 +31,50 @@ def settings_files() -> list[Path]:
     return [Path(layout.settings_file) for layout in all_layouts() if not layout.disk.mount]
 
 
-def _text_of(path: Path, data: bytes | None) -> tuple[str, str]:
+def _decode(path: Path, data: bytes | None) -> TextFile:
+    """A missing or blank file counts as an empty object."""
+    if data is None or not data.strip():
+        data = b"{}\n"
     try:
-        text, encoding = jsonc.decode(data if data and data.strip() else b"{}\n")
-        if not isinstance(jsonc.Document(text).root.value, dict):
+        settings = text_file.decode(data)
+        if not isinstance(jsonc.Document(settings.text).root.value, dict):
             raise ValueError("it does not hold an object")
     except ValueError as error:
         raise Refused(f"{short_path(str(path))} cannot be understood, so it was left alone: {error}.") from None
-    return text, encoding
+    return settings
 
 
-def _find(text: str, marker: str) -> Iterator[Registered]:
-    events = jsonedit.get(text, ["hooks"])
-    for event, groups in events.items() if isinstance(events, dict) else ():
-        for number, group in enumerate(groups if isinstance(groups, list) else ()):
-            entries = group.get("hooks") if isinstance(group, dict) else None
-            for position, entry in enumerate(entries if isinstance(entries, list) else ()):
-                if isinstance(entry, dict) and marker in f"{entry.get('command')} {entry.get('args')}":
-                    yield Registered(event, number, position, entry, group.get("matcher"))
+def _read_text(path: Path) -> str:
+    return _decode(path, files.read_if_there(path)).text
+
+
+def _is_ours(words: list[str], recorded: dict[str, Any]) -> bool:
+    """Machines can share the file. Another one's hook has another user folder, or a Python that is not here."""
+    if words[:_PROGRAM_WORDS] == recorded.get("program"):
+        return True
+    if not launcher.is_ours(words):
+        return False
+    if recorded and "program" not in recorded:  # Release 1.0 did not record it.
+        return True
+    return os.path.exists(os.path.expandvars(words[0]))
 
 
 def _ours(path: Path, text: str) -> list[Registered]:
-    """Machines can share the file. Another one's hook has another user folder, or a Python that is not here."""
-    written = ledger.entries(ledger.HOOK).get(str(path))
-
-    def is_ours(words: list[str]) -> bool:
-        if written and words[:4] == written.get("program"):
-            return True
-        is_unrecorded = bool(written and "program" not in written)  # Release 1.0 did not record it.
-        return launcher.is_ours(words) and (is_unrecorded or os.path.exists(os.path.expandvars(words[0])))
-
-    return [found for found in _find(text, launcher.NAME) if is_ours(found.words)]
+    recorded = ledger.entries(ledger.HOOK).get(str(path), {})
+    return [hook for hook in hook_entries.find(text, launcher.NAME) if _is_ours(hook.words, recorded)]
 
 
 def registered(path: Path) -> list[Registered]:
-    return _ours(path, _text_of(path, files.read_if_there(path))[0])
+    return _ours(path, _read_text(path))
 
 
 def older_in(path: Path) -> list[Registered]:
-    return list(_find(_text_of(path, files.read_if_there(path))[0], OLDER))
+    return hook_entries.find(_read_text(path), OLDER)
 
 
 def warnings_in(path: Path) -> list[Registered]:
-    ours = [found for found in registered(path) if found.event == hook_event.SESSION_START]
-    return [found for found in ours if hook_event.CHECKPOINTS_ONLY not in str(found.entry.get("command"))]
+    at_start = [hook for hook in registered(path) if hook.event == hook_event.SESSION_START]
+    return [hook for hook in at_start if hook_event.CHECKPOINTS_ONLY not in hook.command]
 
 
 def has_checkpoints(path: Path) -> bool:
@@ -105,102 +89,112 @@ def are_checkpoints_on() -> bool:
     return prefs.load().checkpoints and has_checkpoints(settings_files()[0])
 
 
-def _without(text: str, unwanted: list[Registered]) -> str:
-    """Also removes the lists and objects that this leaves empty."""
-    for found in reversed(unwanted):
-        group: list[str | int] = ["hooks", found.event, found.group]
-        text = jsonedit.remove(text, [*group, "hooks", found.position])
-        for emptied, holder in (([*group, "hooks"], group), (group[:2], group[:2]), (group[:1], group[:1])):
-            if jsonedit.get(text, emptied):
-                break
-            text = jsonedit.remove(text, holder)
-    return text
+def _command(event: str, *arguments: str) -> str:
+    return system.current().hook_command(launcher.command(event, *arguments))
 
 
-def _with(text: str, event: str, entry: dict[str, Any], matcher: Any = None) -> str:
-    return jsonedit.append(text, ["hooks", event], {**({"matcher": matcher} if matcher else {}), "hooks": [entry]})
+def _entry(event: str, *arguments: str) -> Entry:
+    return {"type": "command", "command": _command(event, *arguments), "timeout": TIMEOUT}
 
 
-def _wanted(warning: bool, checkpoints: bool) -> dict[str, dict[str, Any]]:
-    """The checkpoints' hooks are registered only while those are on, so that a prompt costs nothing otherwise."""
-    arguments: dict[str, list[str]] = {hook_event.SESSION_START: [] if warning else [hook_event.CHECKPOINTS_ONLY]}
+def _wanted(*, warning: bool, checkpoints: bool) -> dict[str, Entry]:
+    """By event. The checkpoints' hooks are registered only while those are on, so a prompt costs nothing otherwise."""
+    wanted = {}
+    if warning:
+        wanted[hook_event.SESSION_START] = _entry(hook_event.SESSION_START)
+    else:
+        wanted[hook_event.SESSION_START] = _entry(hook_event.SESSION_START, hook_event.CHECKPOINTS_ONLY)
     if checkpoints:
-        arguments |= {hook_event.PROMPT: [], hook_event.STOP: []}
-    commands = {e: system.current().hook_command(launcher.command(e, *more)) for e, more in arguments.items()}
-    return {event: {"type": "command", "command": command, "timeout": TIMEOUT} for event, command in commands.items()}
+        wanted[hook_event.PROMPT] = _entry(hook_event.PROMPT)
+        wanted[hook_event.STOP] = _entry(hook_event.STOP)
+    return wanted
 
 
-def _planned(path: Path, before: bytes | None, missing: dict[str, dict[str, Any]], replace_older: bool) -> bytes:
-    text, encoding = _text_of(path, before)
+def _planned(path: Path, before: bytes | None, wanted: dict[str, Entry], replace_older: bool) -> bytes:
+    """The file with each wanted hook once, and no other of ours. One that is already right stays where it is."""
+    settings = _decode(path, before)
+    missing = dict(wanted)
     stale = []
-    missing = dict(missing)
-    for found in _ours(path, text):
-        if missing.get(found.event) == found.entry and not found.matcher:
-            del missing[found.event]
+    for hook in _ours(path, settings.text):
+        if missing.get(hook.event) == hook.entry and not hook.matcher:
+            del missing[hook.event]
         else:
-            stale.append(found)
-    text = _without(text, stale)
+            stale.append(hook)
+    text = hook_entries.remove(settings.text, stale)
     if replace_older:
-        text = _without(text, list(_find(text, OLDER)))
+        text = hook_entries.remove(text, hook_entries.find(text, OLDER))
     try:
         for event, entry in missing.items():
-            text = _with(text, event, entry)
+            text = hook_entries.add(text, event, entry)
     except ValueError as error:
         raise Refused(f"{short_path(str(path))} was left alone, because {error}.") from None
-    return text.encode(encoding)
+    return settings.holding(text)
 
 
 def is_current(path: Path, replace_older: bool) -> bool:
-    """Whether turning the warning on would change nothing."""
+    """Whether turning the warning on would change nothing that matters."""
     before = files.read_if_there(path)
-    after = _planned(path, before, _wanted(True, has_checkpoints(path)), replace_older)
-    return after == before and launcher.is_current()
+    wanted = _wanted(warning=True, checkpoints=has_checkpoints(path))
+    return _planned(path, before, wanted, replace_older) == before and launcher.is_current()
 
 
-def _register(path: Path, warning: bool, checkpoints: bool, replace_older: bool = False) -> None:
+def _facts_for_removal(path: Path, replace_older: bool) -> dict[str, Any]:
+    """What the ledger keeps beside its backup of the file."""
+    facts: dict[str, Any] = {}
+    if str(path) not in ledger.entries(ledger.HOOK):
+        facts["had_ours"] = bool(registered(path))
+    if replace_older and (older := older_in(path)):
+        facts["replaced"] = [[hook.event, hook.entry, hook.matcher] for hook in older]
+    facts["program"] = shlex.split(_command(hook_event.SESSION_START))[:_PROGRAM_WORDS]
+    return facts
+
+
+def _register(path: Path, *, warning: bool, checkpoints: bool, replace_older: bool = False) -> None:
     if not (warning or checkpoints):
         _remove_from(path)
         return
     launcher.write()
     before = files.read_if_there(path)
-    facts: dict[str, Any] = {} if str(path) in ledger.entries(ledger.HOOK) else {"had_ours": bool(registered(path))}
-    if replace_older and (older := older_in(path)):
-        facts["replaced"] = [[found.event, found.entry, found.matcher] for found in older]
-    wanted = _wanted(warning, checkpoints)
+    facts = _facts_for_removal(path, replace_older)
+    wanted = _wanted(warning=warning, checkpoints=checkpoints)
     after = _planned(path, before, wanted, replace_older)
-    facts["program"] = shlex.split(system.current().hook_command(launcher.command(hook_event.SESSION_START)))[:4]
     to_paste = json.dumps({event: [{"hooks": [entry]}] for event, entry in wanted.items()})
-    ledger.change_file(ledger.HOOK, path, before, after, f'Add this to it yourself: "hooks": {to_paste}', **facts)
+    by_hand = f'Add this to it yourself: "hooks": {to_paste}'
+    ledger.change_file(ledger.HOOK, path, before, after, by_hand, **facts)
 
 
 def _may_hold_ours(path: Path) -> bool:
     try:
         return bool(registered(path))
     except Refused:
-        return launcher.NAME.encode() in (files.read_if_there(path) or b"").replace(b"\0", b"")
+        data = files.read_if_there(path) or b""
+        return launcher.NAME in data.decode(json.detect_encoding(data), "replace")
     except OSError:
         return str(path) in ledger.entries(ledger.HOOK)
 
 
 def installed_in() -> list[Path]:
-    return list(filter(_may_hold_ours, dict.fromkeys([*settings_files(), *map(Path, ledger.entries(ledger.HOOK))])))
+    recorded = [Path(name) for name in ledger.entries(ledger.HOOK)]
+    candidates = dict.fromkeys(settings_files() + recorded)
+    return [path for path in candidates if _may_hold_ours(path)]
 
 
 def _remove_from(path: Path) -> None:
     """Also gives back the older hook, if ours replaced it."""
     replaced = ledger.entries(ledger.HOOK).get(str(path), {}).get("replaced", [])
 
-    def piecemeal(data: bytes) -> bytes:
+    def without_ours(data: bytes) -> bytes:
         try:
-            text, encoding = _text_of(path, data)
+            settings = _decode(path, data)
         except Refused as refusal:
             raise Refused(f"{refusal} {_REMOVE_BY_HAND}") from None
-        text = _without(text, _ours(path, text))
-        for event, entry, matcher in [] if any(_find(text, OLDER)) else replaced:
-            text = _with(text, event, entry, matcher)
-        return text.encode(encoding)
+        text = hook_entries.remove(settings.text, _ours(path, settings.text))
+        if not hook_entries.find(text, OLDER):
+            for event, entry, matcher in replaced:
+                text = hook_entries.add(text, event, entry, matcher)
+        return settings.holding(text)
 
-    ledger.take_back_file(ledger.HOOK, path, piecemeal, _REMOVE_BY_HAND)
+    ledger.take_back_file(ledger.HOOK, path, without_ours, _REMOVE_BY_HAND)
 
 
 def remove() -> None:
@@ -214,24 +208,29 @@ def restore_launcher() -> None:
 
 
 def switch_warning(on: bool, replace_older: bool = False) -> None:
+    def switch(path: Path) -> None:
+        _register(path, warning=on, checkpoints=has_checkpoints(path), replace_older=replace_older)
+
     ledger.set_flag(DECLINED, not on)
     paths = settings_files() if on else installed_in()
-    for_each(paths, lambda path: _register(path, on, has_checkpoints(path), replace_older))
+    for_each(paths, switch)
 
 
 def add_warning(path: Path, replace_older: bool) -> None:
     ledger.set_flag(DECLINED, False)
-    _register(path, True, has_checkpoints(path), replace_older)
+    _register(path, warning=True, checkpoints=has_checkpoints(path), replace_older=replace_older)
 
 
 def switch_checkpoints(on: bool) -> None:
     prefs.update(checkpoints=on)
-    for_each(settings_files() if on else installed_in(), lambda path: _register(path, bool(warnings_in(path)), on))
+    paths = settings_files() if on else installed_in()
+    for_each(paths, lambda path: _register(path, warning=bool(warnings_in(path)), checkpoints=on))
 
 
 def follow_profiles(earlier: list[Path]) -> None:
     """A new profile gets the hooks that the main one has, and one that is no longer watched loses them."""
     current = settings_files()
-    for_each([path for path in earlier if path not in current], _remove_from)
+    dropped = [path for path in earlier if path not in current]
+    for_each(dropped, _remove_from)
     added = [path for path in current if path not in earlier]
-    for_each(added, lambda path: _register(path, is_warning_on(), are_checkpoints_on()))
+    for_each(added, lambda path: _register(path, warning=is_warning_on(), checkpoints=are_checkpoints_on()))

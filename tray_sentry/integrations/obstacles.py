@@ -15,6 +15,7 @@ from tray_sentry.core.layout import MANAGED_SETTINGS, MAX_SETTINGS_BYTES, Layout
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import EXPECTED, describe
 from tray_sentry.integrations import hooks, launcher
+from tray_sentry.integrations.hook_entries import Registered
 from tray_sentry.state import ledger
 from tray_sentry.storage import files
 
@@ -41,7 +42,7 @@ def ignored_settings(layout: Layout) -> Obstacle | None:
     if mistake is None:
         return None
     cause = f"Claude Code ignores all of {short_path(layout.settings_file)}, so no hook runs: {mistake.cause}."
-    return Obstacle(cause, "Correct that in the file.", mistake.corrected is not None)
+    return Obstacle(cause, "Correct that in the file.", is_only_syntax=mistake.corrected is not None)
 
 
 def correct_syntax(layout: Layout) -> str:
@@ -60,25 +61,64 @@ def correct_syntax(layout: Layout) -> str:
 def disabled_hooks(layout: Layout, folders: list[str]) -> Obstacle | None:
     """For the whole profile, or for starts in one of `folders`."""
     managed = MANAGED_SETTINGS[layout.flavour.name]
-    names = (".claude/settings.json", ".claude/settings.local.json")
-    for path in [managed, layout.settings_file, *(layout.flavour.join(f, name) for f in folders for name in names)]:
-        settings = claude_settings.parse(layout.disk.read(path, MAX_SETTINGS_BYTES))
-        keys = ("disableAllHooks", "allowManagedHooksOnly") if path == managed else ("disableAllHooks",)
-        found = [key for key in keys if settings.get(key) is True] + claude_settings.modes_without_hooks(settings)
-        if found:
-            remedy = "Ask whoever manages this machine." if path == managed else "Remove that setting."
-            return Obstacle(f"{short_path(path)} sets {found[0]}, so no hook runs.", f"{remedy} The tray still works.")
+    paths = [managed, layout.settings_file]
+    for folder in folders:
+        paths.append(layout.flavour.join(folder, ".claude/settings.json"))
+        paths.append(layout.flavour.join(folder, ".claude/settings.local.json"))
+    for path in paths:
+        is_managed = path == managed
+        if setting := _setting_against_hooks(layout.disk.read(path, MAX_SETTINGS_BYTES), is_managed):
+            remedy = "Ask whoever manages this machine." if is_managed else "Remove that setting."
+            return Obstacle(f"{short_path(path)} sets {setting}, so no hook runs.", f"{remedy} The tray still works.")
     return None
+
+
+def _setting_against_hooks(data: bytes, is_managed: bool) -> str | None:
+    settings = claude_settings.parse(data)
+    if settings.get("disableAllHooks") is True:
+        return "disableAllHooks"
+    if is_managed and settings.get("allowManagedHooksOnly") is True:
+        return "allowManagedHooksOnly"
+    return next(iter(claude_settings.modes_without_hooks(settings)), None)
 
 
 def _matches_a_start(matcher: object) -> bool:
     if matcher in (None, "", "*"):
         return True
-    if re.fullmatch(r"[\w|, -]+", str(matcher)):
-        return "startup" in re.split(r"[|, ]+", str(matcher))
-    with contextlib.suppress(re.error):
-        return bool(re.search(str(matcher), "startup"))
-    return False
+    pattern = str(matcher)
+    is_list_of_names = re.fullmatch(r"[\w|, -]+", pattern)
+    if is_list_of_names:
+        return "startup" in re.split(r"[|, ]+", pattern)
+    try:
+        return bool(re.search(pattern, "startup"))
+    except re.error:
+        return False
+
+
+def _harmful_key(hook: Registered) -> str | None:
+    """The first key whose value keeps the hook from warning at a start."""
+    for key, value in hook.entry.items():
+        if value and key not in _HARMLESS_KEYS:
+            return key
+    if hook.entry.get("type") != "command":
+        return "type"
+    timeout = hook.entry.get("timeout", hooks.TIMEOUT)
+    if type(timeout) not in (int, float) or timeout < 1:
+        return "timeout"
+    if not _matches_a_start(hook.matcher):
+        return "matcher"
+    return None
+
+
+def _missing_file(hook: Registered) -> str | None:
+    """Its program or its launcher, if one is not there."""
+    program, *arguments = hook.words
+    launchers = [word for word in arguments if word.endswith(f"{launcher.NAME}.py")]
+    for word in [program, *launchers]:
+        path = os.path.expanduser(os.path.expandvars(word))
+        if os.path.isabs(path) and not os.path.exists(path):
+            return path
+    return None
 
 
 def broken_registration(layout: Layout) -> Obstacle | None:
@@ -87,20 +127,15 @@ def broken_registration(layout: Layout) -> Obstacle | None:
         ours = hooks.warnings_in(Path(layout.settings_file))
     except EXPECTED as error:
         return Obstacle(describe(error), "Correct that file first.")
-    if len(ours) != 1:
-        return Obstacle(f"The hook is {f'registered {len(ours)} times' if ours else 'not registered'} in {where}.")
-    entry = ours[0].entry
-    timeout = entry.get("timeout", hooks.TIMEOUT)
-    changed = [key for key, value in entry.items() if value and key not in _HARMLESS_KEYS]
-    changed += [] if entry.get("type") == "command" else ["type"]
-    changed += [] if type(timeout) in (int, float) and timeout >= 1 else ["timeout"]
-    changed += [] if _matches_a_start(ours[0].matcher) else ["matcher"]
-    if changed:
-        return Obstacle(f'The hook\'s "{changed[0]}" in {where} keeps it from warning at a start.')
-    needed = [word for at, word in enumerate(ours[0].words) if not at or word.endswith(f"{launcher.NAME}.py")]
-    for path in map(os.path.expanduser, map(os.path.expandvars, needed)):
-        if os.path.isabs(path) and not os.path.exists(path):
-            return Obstacle(f"The hook needs {short_path(path)}, which is not there.")
+    if not ours:
+        return Obstacle(f"The hook is not registered in {where}.")
+    if len(ours) > 1:
+        return Obstacle(f"The hook is registered {len(ours)} times in {where}.")
+    key = _harmful_key(ours[0])
+    if key is not None:
+        return Obstacle(f'The hook\'s "{key}" in {where} keeps it from warning at a start.')
+    if path := _missing_file(ours[0]):
+        return Obstacle(f"The hook needs {short_path(path)}, which is not there.")
     return None
 
 
@@ -118,9 +153,10 @@ def hook_last_ran(layout: Layout) -> float:
 
 def missed_start(layout: Layout) -> Obstacle | None:
     """No list of causes can be complete, so this is the effect. It stands until the hook is seen again."""
-    if _missed().time_of(flags.profile_name(layout.root)) <= hook_last_ran(layout):
+    name = flags.profile_name(layout.root)
+    if _missed().time_of(name) <= hook_last_ran(layout):
         return None
-    folder = _missed().text_of(flags.profile_name(layout.root))
+    folder = _missed().text_of(name)
     return Obstacle(
         f"A session started in {short_path(folder)}, and Claude Code did not run tray-sentry's hook.",
         f"It may reject a value in {short_path(layout.settings_file)}: /doctor in Claude Code names those. "
@@ -152,6 +188,7 @@ def first(layout: Layout) -> Obstacle | None:
 
 def inputs(layout: Layout) -> list[int]:
     """Changes whenever `first` may."""
-    own = (state.own_files().ledger, launcher.script_file())
-    paths = [layout.settings_file, MANAGED_SETTINGS[layout.flavour.name], *map(str, own)]
-    return [*map(modified_ns, paths), missed_start(layout) is None]
+    own = state.own_files()
+    paths = [layout.settings_file, MANAGED_SETTINGS[layout.flavour.name], own.ledger, own.launcher]
+    times = [modified_ns(path) for path in paths]
+    return [*times, missed_start(layout) is None]

@@ -18,40 +18,52 @@ def target() -> Path:
 
 def _leads_to() -> str:
     """The script that our entry was made for, if it is still ours."""
-    script = ledger.entries(ledger.COMMAND).get(str(target()), {}).get("script", "")
-    return script if (os.readlink(target()) == script if target().is_symlink() else target().exists()) else ""
+    path = target()
+    script: str = ledger.entries(ledger.COMMAND).get(str(path), {}).get("script", "")
+    if path.is_symlink():
+        return script if os.readlink(path) == script else ""
+    is_a_copy = os.name == "nt" and path.exists()
+    return script if is_a_copy else ""
 
 
 def is_installed() -> bool:
-    return bool(_leads_to()) and (os.name == "nt" or target().is_symlink())
+    return bool(_leads_to())
 
 
 def is_needed() -> bool:
     script = commands.own_script()
+    if not script:
+        return False
     if is_installed():
-        return script not in ("", _leads_to())
-    return bool(script) and not commands.is_on_path() and not os.path.lexists(target())
+        return script != _leads_to()
+    return not commands.is_on_path() and not os.path.lexists(target())
 
 
 def install() -> str:
     """Returns what the user still has to do, if anything."""
-    path, script = target(), commands.own_script()
-    files.refuse_read_only(path.with_name("any"))
+    path = target()
+    script = commands.own_script()
+    files.refuse_read_only(path.with_name("any"))  # Only the folder counts, and not what an earlier link leads to.
     with ledger.editing() as record:
         made = [str(folder) for folder in path.parents[:2] if not folder.exists()]
-        record.setdefault(ledger.COMMAND, {}).setdefault(str(path), {"made": made})["script"] = script
+        entries = record.setdefault(ledger.COMMAND, {})
+        entry = entries.setdefault(str(path), {"made": made})
+        entry["script"] = script
     path.parent.mkdir(parents=True, exist_ok=True)
     files.remove(path)
     if os.name == "nt":  # A link needs a privilege there. The script names its Python in full, so a copy works.
         shutil.copy(script, path)
     else:
         path.symlink_to(script)
-    return "" if commands.is_on_path() else f"To use the short name, add {short_path(str(path.parent))} to your PATH."
+    if commands.is_on_path():
+        return ""
+    return f"To use the short name, add {short_path(str(path.parent))} to your PATH."
 
 
 def remove() -> None:
     files.remove(target())
     with ledger.editing() as record:
-        for folder in record[ledger.COMMAND].pop(str(target()))["made"]:
+        entry = record[ledger.COMMAND].pop(str(target()))
+        for folder in entry["made"]:
             with contextlib.suppress(OSError):
                 os.rmdir(folder)

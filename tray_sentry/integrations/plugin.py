@@ -19,7 +19,9 @@ SETTING = f"{NAME}@skills-dir"
 DECLINED = "plugin_declined"
 _PROGRAMS = "programs.json"
 _STATE_TYPE = b'declare module "claude-code" {\n  interface PluginState { "tray-sentry": { session: unknown } }\n}\n'
-_WRITTEN_BY_CLAUDE_CODE = (".claude-plugin/types", "tsconfig.json")
+# Claude Code writes these two into the plugin's folder.
+_GENERATED_TYPES = ".claude-plugin/types"
+_GENERATED_CONFIG = "tsconfig.json"
 
 
 def folder_in(profile: str) -> Path:
@@ -41,7 +43,19 @@ def _programs(folder: Path) -> list[list[str]]:
 
 
 def own_program(folder: Path) -> list[str]:
-    return next((command for command in _programs(folder) if launcher.is_ours(command)), [])
+    for command in _programs(folder):
+        if launcher.is_ours(command):
+            return command
+    return []
+
+
+def _other_machines_programs(folder: Path) -> list[list[str]]:
+    return [command for command in _programs(folder) if not launcher.is_ours(command)]
+
+
+def _made_skills_flag(folder: Path) -> str:
+    """The ledger's flag that says that we made the `skills` folder above `folder`."""
+    return f"made {folder.parent}"
 
 
 def _as_json(value: object) -> bytes:
@@ -57,9 +71,9 @@ def _contents(folder: Path) -> dict[str, bytes]:
         "license": "MIT",
         "types": "./state.d.ts",
     }
-    others = [command for command in _programs(folder) if not launcher.is_ours(command)]
+    programs = [launcher.command("plugin"), *_other_machines_programs(folder)]
     return {
-        _PROGRAMS: _as_json(sorted([launcher.command("plugin"), *others])),
+        _PROGRAMS: _as_json(sorted(programs)),
         "hooks/register.js": (Path(__file__).parent / "scripts" / "register.js").read_bytes(),
         "state.d.ts": _STATE_TYPE,
         "hooks/hooks.json": _as_json({"modules": ["./register.js"]}),
@@ -68,9 +82,12 @@ def _contents(folder: Path) -> dict[str, bytes]:
 
 
 def is_current(folder: Path) -> bool:
-    with contextlib.suppress(OSError):
-        return launcher.is_current() and all((folder / n).read_bytes() == data for n, data in _contents(folder).items())
-    return False
+    try:
+        if not launcher.is_current():
+            return False
+        return all((folder / name).read_bytes() == data for name, data in _contents(folder).items())
+    except OSError:
+        return False
 
 
 def install(folder: Path) -> None:
@@ -78,7 +95,7 @@ def install(folder: Path) -> None:
         raise Refused(f"{short_path(str(folder))} holds a skill of your own, so the plugin was not put there.")
     launcher.write()
     if not folder.parent.exists():
-        ledger.set_flag(f"made {folder.parent}", True)
+        ledger.set_flag(_made_skills_flag(folder), True)
     for name, data in _contents(folder).items():
         if files.read_if_there(folder / name) != data:
             files.refuse_read_only(folder / name)
@@ -86,7 +103,7 @@ def install(folder: Path) -> None:
 
 
 def installed_in() -> list[Path]:
-    return list(filter(own_program, folders()))
+    return [folder for folder in folders() if own_program(folder)]
 
 
 def is_on() -> bool:
@@ -100,14 +117,17 @@ def is_on_offer() -> bool:
 
 def remove_from(folder: Path) -> None:
     """It stays for other machines that share the profile, and so does anything that the user put in it."""
-    if others := [command for command in _programs(folder) if not launcher.is_ours(command)]:
+    if others := _other_machines_programs(folder):
         files.put(folder / _PROGRAMS, _as_json(others))
         return
-    shutil.rmtree(folder / _WRITTEN_BY_CLAUDE_CODE[0], ignore_errors=True)
-    for name in (_WRITTEN_BY_CLAUDE_CODE[1], *reversed(_contents(folder))):
+    shutil.rmtree(folder / _GENERATED_TYPES, ignore_errors=True)
+    files.remove(folder / _GENERATED_CONFIG)
+    for name in reversed(_contents(folder)):
         files.remove(folder / name)
-    made = [folder.parent] if ledger.flag(f"made {folder.parent}") else []
-    for emptied in (folder / "hooks", folder / ".claude-plugin", folder, *made):
+    our_folders = [folder / "hooks", folder / ".claude-plugin", folder]
+    if ledger.flag(_made_skills_flag(folder)):
+        our_folders.append(folder.parent)
+    for emptied in our_folders:
         with contextlib.suppress(OSError):
             emptied.rmdir()
 
@@ -131,6 +151,10 @@ def renew() -> None:
 
 
 def follow_profiles(earlier: list[Path]) -> None:
+    """A new profile gets the plugin if the main one has it, and one that is no longer watched loses it."""
     current = folders()
-    for_each([folder for folder in earlier if folder not in current and own_program(folder)], remove_from)
-    for_each([folder for folder in current if folder not in earlier and is_on()], install)
+    dropped = [folder for folder in earlier if folder not in current and own_program(folder)]
+    for_each(dropped, remove_from)
+    if is_on():
+        added = [folder for folder in current if folder not in earlier]
+        for_each(added, install)

@@ -25,25 +25,31 @@ class Offer:
         if self.current == self.home:
             return f"{name} already starts in {short_path(self.home)}."
         if self.after is None:
-            why = f" is left alone, because {self.obstacle}." if self.obstacle else ":"
-            return f"{name}{why} {plain(self.setting.steps.replace('{}', self.home))}"
+            steps = plain(self.setting.steps.replace("{}", self.home))
+            if self.obstacle:
+                return f"{name} is left alone, because {self.obstacle}. {steps}"
+            return f"{name}: {steps}"
         where = f" in {short_path(str(self.setting.path))}" if self.setting.path else ""
         current = short_path(self.current or "its default folder")
         return f"{name} starts in {current}. Set it to {short_path(self.home)}{where}."
 
 
 def offers(home: str) -> list[Offer]:
-    found = [Offer(setting, home) for setting in system.current().start_folders()]
-    for offer in found:
-        try:
-            offer.before = offer.setting.read()
-            offer.current = offer.setting.get(offer.before)
-            if offer.setting.path and not files.may_change(offer.setting.path):
-                raise ValueError("its settings are read-only")
-            offer.after = None if offer.current == home else offer.setting.put(offer.before, home)
-        except (OSError, ValueError) as error:
-            offer.obstacle = describe(error)
-    return found
+    return [_offer(setting, home) for setting in system.current().start_folders()]
+
+
+def _offer(setting: StartFolder, home: str) -> Offer:
+    offer = Offer(setting, home)
+    try:
+        offer.before = setting.read()
+        offer.current = setting.get(offer.before)
+        if setting.path and not files.may_change(setting.path):
+            offer.obstacle = "its settings are read-only"
+        elif offer.current != home:
+            offer.after = setting.put(offer.before, home)
+    except (OSError, ValueError) as error:
+        offer.obstacle = describe(error)
+    return offer
 
 
 def accept(offer: Offer) -> str:
@@ -51,7 +57,9 @@ def accept(offer: Offer) -> str:
     refuse_in_demo("change your terminal")
     name = offer.setting.terminal
     earlier = ledger.entries(ledger.TERMINAL).get(name, {})
-    original = earlier["original"] if earlier.get("ours") == offer.current and earlier else offer.current
+    original = offer.current
+    if earlier and earlier.get("ours") == offer.current:  # We set that, so the user's own is the one before it.
+        original = earlier["original"]
     ledger.change(
         ledger.TERMINAL, name, offer.before, offer.after, offer.setting.write, original=original, ours=offer.home
     )
@@ -61,15 +69,19 @@ def accept(offer: Offer) -> str:
 def restore() -> None:
     """Leaves a setting that the user has changed since."""
     changed = ledger.entries(ledger.TERMINAL)
-    settings = system.current().start_folders() if changed else []
-    for_each([setting for setting in settings if setting.terminal in changed], _restore)
+    if not changed:
+        return
+    settings = [setting for setting in system.current().start_folders() if setting.terminal in changed]
+    for_each(settings, _restore)
 
 
 def _restore(setting: StartFolder) -> None:
     entry = ledger.entries(ledger.TERMINAL)[setting.terminal]
 
     def piecemeal(data: bytes) -> bytes:
-        return setting.put(data, entry["original"]) if setting.get(data) == entry["ours"] else data
+        if setting.get(data) != entry["ours"]:
+            return data
+        return setting.put(data, entry["original"])
 
     try:
         current = setting.read()

@@ -16,6 +16,8 @@ from tray_sentry.integrations import hooks, plugin, shell
 from tray_sentry.sessions.profile_sessions import ProfileSessions
 from tray_sentry.system.processes import child_env, run
 
+_GUARD_FUNCTIONS = (b"__tray_sentry", b"__traysentry")
+"""How the names of the guard's functions begin, in lower case."""
 _AT_LOGIN = ("HOME", "USERPROFILE", "SYSTEMROOT", "LOCALAPPDATA", "APPDATA", "WINEPREFIX")
 _ASKING_A_SHELL = {
     "bash": ["-i", "-c", "echo ASKED; alias claude || typeset -f claude"],
@@ -34,10 +36,12 @@ def _output(command: list[str], feed: bytes = b"", **options: Any) -> bytes:
         done = run(command, feed, **options)
     except (OSError, ValueError, subprocess.SubprocessError) as error:
         raise _Failed(f"could not be run: {describe(error)}.") from None
-    if done.returncode:
-        last_words = plain(done.stderr.decode(errors="replace").strip().rpartition("\n")[2], 200)
-        raise _Failed(f"exits with {done.returncode}{f': {last_words}' if last_words else ''}.")
-    return done.stdout
+    if done.returncode == 0:
+        return done.stdout
+    error_lines = done.stderr.decode(errors="replace").strip().split("\n")
+    if last_line := plain(error_lines[-1], 200):
+        raise _Failed(f"exits with {done.returncode}: {last_line}.")
+    raise _Failed(f"exits with {done.returncode}.")
 
 
 def _claude_env(profile: ProfileSessions) -> dict[str, str]:
@@ -46,26 +50,44 @@ def _claude_env(profile: ProfileSessions) -> dict[str, str]:
     return child_env() | {name: str(value) for name, value in given.items()} | own
 
 
-def _folders_to_try(profile: ProfileSessions) -> tuple[str, list[str]]:
-    """A home, and a wrong folder if there is any."""
-    root = profile.layout.flavour.split(profile.layout.disk.user_dir)[0]
-    guesses = [profile.layout.flavour.join(root, "tray-sentry-doctor/elsewhere"), root]
-    home = next((home.path for home in profile.checker.homes()), guesses[0])  # A new folder is an automatic home.
-    return home, [folder for folder in guesses if profile.checker.verdict(folder).status in rule.MISPLACED][:1]
+def _disk_root(profile: ProfileSessions) -> str:
+    return profile.layout.flavour.split(profile.layout.disk.user_dir)[0]
+
+
+def _new_folder(profile: ProfileSessions) -> str:
+    return profile.layout.flavour.join(_disk_root(profile), "tray-sentry-doctor/elsewhere")
+
+
+def _a_home(profile: ProfileSessions) -> str:
+    for home in profile.checker.homes():
+        return home.path
+    return _new_folder(profile)  # A new folder is an automatic home.
+
+
+def _a_wrong_folder(profile: ProfileSessions) -> str | None:
+    for folder in (_new_folder(profile), _disk_root(profile)):
+        if profile.checker.verdict(folder).status in rule.MISPLACED:
+            return folder
+    return None
+
+
+def _warns_in(folder: str, command: list[str], env: dict[str, str]) -> bool:
+    event = {"session_id": hook_event.TRIAL, "cwd": folder, "source": "startup"}
+    answer = _output(command, json.dumps(event).encode(), env=env | {"CLAUDE_PROJECT_DIR": folder})
+    return "systemMessage" in load_object(answer)
 
 
 def of_hook(profile: ProfileSessions) -> str:
-    command = str(hooks.warnings_in(Path(profile.layout.settings_file))[0].entry.get("command"))
+    hook = hooks.warnings_in(Path(profile.layout.settings_file))[0]
     env = _claude_env(profile)
-    prefix = env.get("CLAUDE_CODE_SHELL_PREFIX", "").split()
-    words = [*prefix, command] if prefix else [*system.current().hook_shell(), command]
-    home, wrong = _folders_to_try(profile)
+    runner = env.get("CLAUDE_CODE_SHELL_PREFIX", "").split() or system.current().hook_shell()
+    command = [*runner, hook.command]
+    wrong_folder = _a_wrong_folder(profile)
     try:
-        for folder in [*wrong, home]:
-            event = json.dumps({"session_id": hook_event.TRIAL, "cwd": folder, "source": "startup"}).encode()
-            answer = load_object(_output(words, event, env=env | {"CLAUDE_PROJECT_DIR": folder}))
-            if ("systemMessage" in answer) == (folder == home):
-                raise _Failed("warns in a home." if folder == home else "says nothing in a wrong folder.")
+        if wrong_folder and not _warns_in(wrong_folder, command, env):
+            raise _Failed("says nothing in a wrong folder.")
+        if _warns_in(_a_home(profile), command, env):
+            raise _Failed("warns in a home.")
     except _Failed as failure:
         return f"The registered command {failure}"
     return ""
@@ -73,11 +95,12 @@ def of_hook(profile: ProfileSessions) -> str:
 
 def of_plugin(profile: ProfileSessions) -> str:
     """With a session at home that is moved nowhere, which takes the whole way through our program."""
-    home = _folders_to_try(profile)[0]
+    home = _a_home(profile)
     question = {"ask": "index", "root": home, "kept": {"launch": home, "held": home}}
     command = plugin.own_program(plugin.folder_in(profile.root))
     try:
-        if "files" not in load_object(_output(command, json.dumps(question).encode(), env=_claude_env(profile))):
+        answer = _output(command, json.dumps(question).encode(), env=_claude_env(profile))
+        if "files" not in load_object(answer):
             raise _Failed("does not answer.")
     except _Failed as failure:
         return f"The program that it asks {failure}"
@@ -88,26 +111,37 @@ def of_guard(name: str) -> str:
     """A shell that is missing, or whose profile leads elsewhere without a terminal, shows nothing either way."""
     if not shell.is_current(name):
         return f"The guard for {name} leads to an earlier installation."
-    program = next(iter(shell.profiles_of(name)))
-    login = ["-l"] if name == "bash" and shell.profile_of(name).name != ".bashrc" else []  # As macOS's terminals do.
-    try:
-        said = run([program, *login, *_ASKING_A_SHELL[name]], start_new_session=True).stdout
-    except (OSError, subprocess.SubprocessError):
+    definition = _definition_of_claude(name)
+    if definition is None or any(function in definition.lower() for function in _GUARD_FUNCTIONS):
         return ""
+    return f"A new {name} has no guard: something in {short_path(str(shell.profile_of(name)))} skips or hides it."
+
+
+def _definition_of_claude(name: str) -> bytes | None:
+    """What `claude` stands for in a new shell, or None if the shell does not answer."""
+    program = next(iter(shell.profiles_of(name)))
+    command = [program]
+    if name == "bash" and shell.profile_of(name).name != ".bashrc":
+        command.append("-l")  # As macOS's terminals do.
+    try:
+        said = run(command + _ASKING_A_SHELL[name], start_new_session=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
     _, was_asked, definition = said.rpartition(b"ASKED")
-    if was_asked and b"__traysentry" not in definition.lower().replace(b"y_s", b"ys"):
-        return f"A new {name} has no guard: something in {short_path(str(shell.profile_of(name)))} skips or hides it."
-    return ""
+    return definition if was_asked else None
 
 
 def of_login_entry(command: list[str]) -> str:
     """It is asked for its version, with the few variables that a login has."""
-    if not (command and os.access(command[0], os.X_OK)):
-        return f"It starts {short_path(''.join(command[:1]) or 'nothing')}, which is not there."
-    env = {name: os.environ[name] for name in _AT_LOGIN if name in os.environ} | {"PATH": os.defpath}
+    program = command[0] if command else ""
+    if not os.access(program, os.X_OK):
+        return f"It starts {short_path(program or 'nothing')}, which is not there."
+    env = {name: os.environ[name] for name in _AT_LOGIN if name in os.environ}
+    env["PATH"] = os.defpath
     words = [word for word in command if word not in ("run", "--login")]
     try:
-        if __version__.encode() not in _output([*words, "--version"], env=env, cwd=Path.home()):
+        said = _output([*words, "--version"], env=env, cwd=Path.home())
+        if __version__.encode() not in said:
             raise _Failed("is another release of tray-sentry, or another program.")
     except _Failed as failure:
         return f"What it starts {failure}"

@@ -17,7 +17,7 @@ from tray_sentry.errors import ChangedMeanwhile, ReadOnly
 DRAFT_PATTERN = ".tray-sentry-*.tmp"
 MAX_EDITED_BYTES = 32 * 1024 * 1024
 _SHARING_VIOLATIONS = (5, 32, 33)
-_FEW = 32
+_MAX_SYNCED_ONE_BY_ONE = 32
 
 
 def read_if_there(path: Path) -> bytes | None:
@@ -30,9 +30,13 @@ def read_if_there(path: Path) -> bytes | None:
 def may_change(path: Path) -> bool:
     """False for a file that its owner made read-only, even where we have the power to replace it."""
     target = Path(os.path.realpath(path))
-    if not os.access(next(folder for folder in target.parents if folder.exists()), os.W_OK):
+    nearest_folder = next(folder for folder in target.parents if folder.exists())
+    if not os.access(nearest_folder, os.W_OK):
         return False
-    return not target.exists() or (bool(target.stat().st_mode & stat.S_IWUSR) and os.access(target, os.W_OK))
+    if not target.exists():
+        return True
+    owner_may_write = bool(target.stat().st_mode & stat.S_IWUSR)
+    return owner_may_write and os.access(target, os.W_OK)
 
 
 def refuse_read_only(path: Path, by_hand: str = "") -> None:
@@ -85,20 +89,26 @@ def sync_folder(folder: Path) -> None:
 
 def sync_files(paths: list[str]) -> None:
     """Puts what was appended on the disk. For many, Linux can do that in one call for their whole file system."""
-    if sys.platform == "linux" and len(paths) > _FEW:
-        import ctypes
-
-        for folder in set(map(os.path.dirname, paths)):
+    if sys.platform == "linux" and len(paths) > _MAX_SYNCED_ONE_BY_ONE:
+        for folder in {os.path.dirname(path) for path in paths}:
             with contextlib.suppress(FileNotFoundError):
-                descriptor = os.open(folder, os.O_RDONLY)
-                failed = ctypes.CDLL(None, use_errno=True).syncfs(descriptor)
-                os.close(descriptor)
-                if failed:
-                    raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), folder)
-        return
-    for path in paths:
-        with contextlib.suppress(FileNotFoundError), open(path, "r+b") as file:
-            os.fsync(file.fileno())
+                _sync_file_system(folder)
+    else:
+        for path in paths:
+            with contextlib.suppress(FileNotFoundError), open(path, "r+b") as file:
+                os.fsync(file.fileno())
+
+
+def _sync_file_system(folder: str) -> None:
+    import ctypes
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if ctypes.CDLL(None, use_errno=True).syncfs(descriptor) != 0:
+            number = ctypes.get_errno()
+            raise OSError(number, os.strerror(number), folder)
+    finally:
+        os.close(descriptor)
 
 
 @contextlib.contextmanager
@@ -164,7 +174,8 @@ def put(path: Path, data: bytes | None) -> None:
     if data is None and path.is_symlink():
         remove(path)
     elif before != data:
-        refuse_read_only(path, f"Make it hold: {os.fsdecode(data)}" if data else "Delete it yourself.")
+        by_hand = f"Make it hold: {os.fsdecode(data)}" if data else "Delete it yourself."
+        refuse_read_only(path, by_hand)
         swap(path, before, data)
 
 
@@ -180,5 +191,6 @@ def backup_name(path: Path) -> Path:
 
 
 def back_up(path: Path, data: bytes) -> Path:
-    write(backup := backup_name(path), data)
+    backup = backup_name(path)
+    write(backup, data)
     return backup

@@ -11,9 +11,12 @@ Route = Sequence[str | int]
 
 
 def find(document: Document, route: Route) -> Node | None:
-    node: Node | None = document.root
+    node = document.root
     for step in route:
-        node = node.get(step) if node else None
+        child = node.get(step)
+        if child is None:
+            return None
+        node = child
     return node
 
 
@@ -26,13 +29,16 @@ def put(text: str, route: Route, value: Any) -> str:
     """Sets a value, making the objects on the way to it."""
     document = Document(text)
     if node := find(document, route):
-        return text[: node.start] + _render(text, value, _indent_at(text, node.key_start)) + text[node.end :]
-    parent = find(document, route[:-1])
+        rendered = _render(text, value, _indent_at(text, node.key_start))
+        return text[: node.start] + rendered + text[node.end :]
+    *parent_route, key = route
+    parent = find(document, parent_route)
     if parent is None or parent.value is None:
-        return put(text, route[:-1], {route[-1]: value})
+        return put(text, parent_route, {key: value})
     if not isinstance(parent.value, dict):
-        raise ValueError(f'"{route[-2] if route[1:] else "the file"}" is not an object')
-    return _insert(text, parent, f"{json.dumps(route[-1])}: ", value)
+        name = parent_route[-1] if parent_route else "the file"
+        raise ValueError(f'"{name}" is not an object')
+    return _insert(text, parent, f"{json.dumps(key)}: ", value)
 
 
 def append(text: str, route: Route, value: Any) -> str:
@@ -47,21 +53,40 @@ def append(text: str, route: Route, value: Any) -> str:
 def remove(text: str, route: Route) -> str:
     """The exact reverse of the `put` or `append` that added the value."""
     document = Document(text)
-    parent, node = find(document, route[:-1]), find(document, route)
+    parent = find(document, route[:-1])
+    node = find(document, route)
     if parent is None or node is None:
         return text
     position = parent.children.index(node)
-    lead = parent.children[position - 1].end if position else parent.start + 1
-    between = text[lead : node.key_start]
-    if position:
-        comma = document.next_token(lead) - lead
-        between = between[:comma] + between[comma + 1 :]
-        return text[:lead] + (between if between.strip() else "") + text[node.end :]
-    after = document.next_token(node.end)
-    rest = text[node.end : after] + text[after + 1 :] if text[after] == "," else text[node.end :]
-    if between.strip() or len(parent.children) > 1:
+    if position == 0:
+        return _remove_first(document, parent, node)
+    return _remove_after(document, parent.children[position - 1], node)
+
+
+def _remove_after(document: Document, previous: Node, node: Node) -> str:
+    """The comma before it goes too, and so does the space, unless a comment stands there."""
+    text = document.text
+    comma = document.next_token(previous.end)
+    between = text[previous.end : comma] + text[comma + 1 : node.key_start]
+    if not between.strip():
+        between = ""
+    return text[: previous.end] + between + text[node.end :]
+
+
+def _remove_first(document: Document, parent: Node, node: Node) -> str:
+    """The comma after it goes too. A list or object that is left with only space in it closes up."""
+    text = document.text
+    rest = text[node.end :]
+    following = document.next_token(node.end)
+    if text[following] == ",":
+        rest = text[node.end : following] + text[following + 1 :]
+    inside = parent.start + 1
+    has_comment_before = bool(text[inside : node.key_start].strip())
+    if has_comment_before or len(parent.children) > 1:
         return text[: node.key_start] + rest.lstrip()
-    return text[:lead] + (rest.lstrip() if rest.lstrip()[0] in "]}" else rest)
+    if rest.lstrip().startswith(("]", "}")):
+        rest = rest.lstrip()
+    return text[:inside] + rest
 
 
 def _newline(text: str) -> str:
@@ -74,8 +99,9 @@ def _indent_unit(text: str) -> str:
 
 
 def _indent_at(text: str, offset: int) -> str:
-    line = text[text.rfind("\n", 0, offset) + 1 : offset]
-    return line[: len(line) - len(line.lstrip(" \t"))]
+    line_start = text.rfind("\n", 0, offset) + 1
+    line = text[line_start:offset]
+    return line.removesuffix(line.lstrip(" \t"))
 
 
 def _render(text: str, value: Any, indent: str) -> str:
@@ -91,4 +117,6 @@ def _insert(text: str, parent: Node, label: str, value: Any) -> str:
         end = parent.children[-1].end
         return f"{text[:end]},{entry}{text[end:]}"
     inside = parent.start + 1
-    return text[:inside] + entry + (newline + outer if parent.end == inside + 1 else "") + text[inside:]
+    if text[parent.start : parent.end] in ("[]", "{}"):
+        entry += newline + outer  # The closing bracket gets a line of its own.
+    return text[:inside] + entry + text[inside:]
