@@ -223,7 +223,10 @@ def test_each_powershell_gets_the_guard_if_its_policy_allows_it(world, monkeypat
 
 
 def test_only_running_distributions_count(monkeypatch):
-    monkeypatch.setattr("tray_sentry.system.processes.output", lambda *_, **k: "Ubuntu\r\n".encode("utf-16-le"))
+    def wsl(command, env):
+        return "Ubuntu\r\n".encode("utf-8" if env.get("WSL_UTF8") == "1" else "utf-16-le")
+
+    monkeypatch.setattr("tray_sentry.system.processes.output", wsl)
     host = type(system.current())()
     assert [host.is_guest_running(rf"\\wsl$\{name}") for name in ("ubuntu", "Debian")] == [True, False]
 

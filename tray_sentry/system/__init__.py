@@ -1,4 +1,4 @@
-"""What differs by operating system, behind one interface, and the primitives for files and locks."""
+"""What differs by operating system, behind one interface."""
 
 import functools
 import importlib

@@ -2,7 +2,8 @@
 
 import os
 
-NAME, TITLE = "tray-sentry", "Tray Sentry"
+NAME = "tray-sentry"
+TITLE = "Tray Sentry"
 TRIAL = "TRAY_SENTRY_DEMO"
 """It is set in the demo and the self-test, which have a user folder of their own."""
 

@@ -12,7 +12,10 @@ from tray_sentry.system.xdg import config_home
 
 def with_variables(command: list[str], variables: dict[str, str]) -> list[str]:
     """A terminal that is a server does not pass on its caller's environment."""
-    return ["env", *(f"{name}={value}" for name, value in variables.items()), *command] if variables else command
+    if not variables:
+        return command
+    assignments = [f"{name}={value}" for name, value in variables.items()]
+    return ["env", *assignments, *command]
 
 
 class Posix(System):
@@ -33,6 +36,7 @@ class Posix(System):
 
     def claude_folders(self) -> list[Path]:
         home = Path.home()
-        own = (".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin", ".local/share/pnpm")
-        managed = sorted(home.glob(".nvm/versions/node/*/bin"), reverse=True)
-        return [*(home / folder for folder in own), *managed, Path("/opt/homebrew/bin"), Path("/usr/local/bin")]
+        names = (".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin", ".local/share/pnpm")
+        of_the_user = [home / name for name in names]
+        of_nvm = sorted(home.glob(".nvm/versions/node/*/bin"), reverse=True)
+        return [*of_the_user, *of_nvm, Path("/opt/homebrew/bin"), Path("/usr/local/bin")]

@@ -26,12 +26,14 @@ def _options(detached: bool) -> dict[str, Any]:
 
 
 def spawn(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
-    quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    return subprocess.Popen(command, **(quiet | _options(True) | options))
+    defaults = _options(detached=True)
+    defaults.update(stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return subprocess.Popen(command, **(defaults | options))
 
 
 def run(command: list[str], feed: bytes = b"", **options: Any) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(command, input=feed, capture_output=True, timeout=10, **(_options(False) | options))
+    defaults = _options(detached=False)
+    return subprocess.run(command, input=feed, capture_output=True, timeout=10, **(defaults | options))
 
 
 def output(command: list[str], feed: bytes = b"", **options: Any) -> bytes | None:

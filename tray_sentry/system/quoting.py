@@ -1,5 +1,6 @@
 """Writing one word so that a shell reads it back unchanged."""
 
+import itertools
 import re
 
 _PLAIN = re.compile(r"[\w/:.~-]+", re.ASCII)
@@ -23,5 +24,8 @@ def for_bash_and_powershell(path: str) -> str:
     if is_plain(path):
         return path
     root, slash, rest = path.partition("/")
-    pieces = filter(None, re.split(f"([{_LIVE_IN_DOUBLE_QUOTES}]+)", rest))
-    return root + slash + "".join(f"'{p}'" if p[0] in _LIVE_IN_DOUBLE_QUOTES else f'"{p}"' for p in pieces)
+    quoted = root + slash
+    for is_live, characters in itertools.groupby(rest, lambda character: character in _LIVE_IN_DOUBLE_QUOTES):
+        quote = "'" if is_live else '"'
+        quoted += quote + "".join(characters) + quote
+    return quoted

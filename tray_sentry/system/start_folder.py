@@ -3,6 +3,7 @@
 import re
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 import tomlkit
 
@@ -17,7 +18,8 @@ class StartFolder:
     """A setting that the user has to change by hand. `steps` says how, with {} for the folder."""
 
     def __init__(self, terminal: str, steps: str) -> None:
-        self.terminal, self.steps = terminal, steps
+        self.terminal = terminal
+        self.steps = steps
         self.path: Path | None = None
 
     def read(self) -> bytes | None:
@@ -45,7 +47,14 @@ class InFile(StartFolder):
     def write(self, before: bytes | None, after: bytes | None) -> None:
         if before != after:
             files.refuse_read_only(self.path)
-        files.swap(self.path, before, b"" if after is None and self.path.is_symlink() else after)
+        if after is None and self.path.is_symlink():  # The link is the user's, so the file is only emptied.
+            after = b""
+        files.swap(self.path, before, after)
+
+
+class _LineNumbers(NamedTuple):
+    section: int | None
+    key: int | None
 
 
 class KeyValue(InFile):
@@ -54,7 +63,9 @@ class KeyValue(InFile):
     def __init__(self, terminal: str, path: Path, section: str, key: str, equals: str = "=") -> None:
         place = f" under [{section}]" if section else ""
         super().__init__(terminal, f"In {short_path(str(path))}, set {key}{place} to {{}}.", path)
-        self._section, self._key, self._equals = section, key, equals
+        self._section = section
+        self._key = key
+        self._equals = equals
 
     def encode(self, folder: str) -> str:
         return folder.replace("\\", "\\\\")
@@ -62,53 +73,64 @@ class KeyValue(InFile):
     def decode(self, value: str) -> str:
         return value.replace("\\\\", "\\")
 
-    def _locate(self, lines: list[str]) -> tuple[int | None, int | None]:
-        """The line of the section's header, and that of the key."""
-        header = found = None
+    def _locate(self, lines: list[str]) -> _LineNumbers:
+        """The last of each, since that one counts."""
+        section_line = None
+        key_line = None
         section = ""
         for number, line in enumerate(lines):
-            if opened := re.match(r"\s*\[+(.*?)\]", line):
-                section = opened[1].strip()
-                header = number if section == self._section else header
+            if header := re.match(r"\s*\[+(.*?)\]", line):
+                section = header[1].strip()
+                if section == self._section:
+                    section_line = number
             elif section == self._section and re.match(rf"\s*{re.escape(self._key)}\s*=", line):
-                found = number
-        return header, found
+                key_line = number
+        return _LineNumbers(section=section_line, key=key_line)
 
     def get(self, data: bytes | None) -> str | None:
         lines = _lines(data)
-        found = self._locate(lines)[1]
-        return None if found is None else self.decode(lines[found].partition("=")[2].strip()) or None
+        number = self._locate(lines).key
+        if number is None:
+            return None
+        value = lines[number].partition("=")[2].strip()
+        return self.decode(value) or None
 
     def put(self, data: bytes | None, folder: str | None) -> bytes:
         if folder and (not folder.isprintable() or folder != folder.strip()):
             raise ValueError("the folder's name cannot be written in that file")
         lines = _lines(data)
         newline = "\r\n" if data and b"\r\n" in data else "\n"
-        entry = [f"{self._key}{self._equals}{self.encode(folder)}{newline}"] if folder else []
-        header, found = self._locate(lines)
         if lines and not lines[-1].endswith("\n"):
             lines[-1] += newline
-        if found is not None:
-            lines[found : found + 1] = entry
-        elif header is not None:
-            lines[header + 1 : header + 1] = entry
+        entry = f"{self._key}{self._equals}{self.encode(folder)}{newline}" if folder else ""
+        found = self._locate(lines)
+        if found.key is not None:
+            lines[found.key] = entry
+        elif found.section is not None:
+            lines.insert(found.section + 1, entry)
         elif entry:
-            lines += [f"[{self._section}]{newline}", *entry] if self._section else entry
+            if self._section:
+                lines.append(f"[{self._section}]{newline}")
+            lines.append(entry)
         return "".join(lines).encode()
 
 
 def _lines(data: bytes | None) -> list[str]:
+    """Each with its ending."""
     return re.findall(r"[^\n]*\n|[^\n]+", (data or b"").decode())
+
+
+def _ghostty_file() -> Path:
+    """Of several files, a later one here wins."""
+    folders = (config_home() / "ghostty", Path.home() / "Library/Application Support/com.mitchellh.ghostty")
+    paths = [folder / name for folder in folders for name in ("config", "config.ghostty")]
+    existing = [path for path in paths if path.exists()]
+    return existing[-1] if existing else paths[0]
 
 
 class Ghostty(KeyValue):
     def __init__(self) -> None:
-        """Of several files, a later one here wins."""
-        folders = (config_home() / "ghostty", Path.home() / "Library/Application Support/com.mitchellh.ghostty")
-        paths = [folder / name for folder in folders for name in ("config", "config.ghostty")]
-        super().__init__(
-            "Ghostty", next(filter(Path.exists, reversed(paths)), paths[0]), "", "working-directory", " = "
-        )
+        super().__init__("Ghostty", _ghostty_file(), section="", key="working-directory", equals=" = ")
 
     def encode(self, folder: str) -> str:
         return folder
@@ -128,8 +150,10 @@ class Alacritty(InFile):
 
     def get(self, data: bytes | None) -> str | None:
         settings = tomlkit.parse(data or b"").unwrap()
+        folder = settings.get(_ALACRITTY_KEY)
         general = settings.get("general")
-        folder = (general if isinstance(general, dict) else {}).get(_ALACRITTY_KEY, settings.get(_ALACRITTY_KEY))
+        if isinstance(general, dict):
+            folder = general.get(_ALACRITTY_KEY, folder)
         return folder if isinstance(folder, str) else None
 
     def put(self, data: bytes | None, folder: str | None) -> bytes:
@@ -154,11 +178,18 @@ def portable_terminals() -> list[StartFolder]:
         "wezterm": StartFolder("WezTerm", "In wezterm.lua, set config.default_cwd to {}."),
         "kitty": StartFolder("kitty", "Add --directory and {} to the command that starts kitty."),
     }
-    applications = [folder / "Applications" for folder in (Path("/"), Path.home())]
-    return [
-        setting
-        for name, setting in known.items()
-        if shutil.which(name)
-        or (setting.path and setting.path.exists())
-        or any(path.is_dir() for path in (config_home() / name, *(a / f"{setting.terminal}.app" for a in applications)))
-    ]
+    return [setting for program, setting in known.items() if _is_installed(program, setting)]
+
+
+def _is_installed(program: str, setting: StartFolder) -> bool:
+    if shutil.which(program) or (config_home() / program).is_dir():
+        return True
+    if setting.path and setting.path.exists():
+        return True
+    return has_application(setting.terminal)
+
+
+def has_application(name: str) -> bool:
+    """As macOS installs one."""
+    folders = (Path("/Applications"), Path.home() / "Applications")
+    return any((folder / f"{name}.app").is_dir() for folder in folders)

@@ -41,6 +41,13 @@ class Notice:
     tag: str = ""
     """A notice replaces the one before it with the same tag, where the desktop can do that."""
 
+    def replaces(self, earlier_tag: str) -> bool:
+        return bool(self.tag) and self.tag == earlier_tag
+
+
+def do_nothing(*ignored: object) -> None:
+    pass
+
 
 def icon_file(state: str) -> Path:
     return ASSETS / f"{state}.png"
@@ -109,7 +116,7 @@ class Tray:
     def show_state(self, look: TrayState) -> None:
         shown = self._state
         self._state = look
-        if shown is None or (shown.state, shown.count) != (look.state, look.count):
+        if shown is None or shown.state != look.state or shown.count != look.count:
             self.icon = self.load_icon(look.state)
         self.title = look.tooltip
         if shown is None or shown.menu != look.menu:
@@ -117,15 +124,18 @@ class Tray:
         self.visible = True
 
     def _to_menu(self, entries: Sequence[Entry]) -> Any:
+        from pystray import Menu
+
+        return Menu(*[self._to_item(entry) for entry in entries])
+
+    def _to_item(self, entry: Entry) -> Any:
         from pystray import Menu, MenuItem
 
-        def item(entry: Entry) -> Any:
-            if not entry.label:
-                return Menu.SEPARATOR
-            label = self.escape_label(entry.label)
-            action = entry.action
-            if entry.children:
-                return MenuItem(label, self._to_menu(entry.children))
-            return MenuItem(label, lambda: action and action(), enabled=action is not None)
-
-        return Menu(*map(item, entries))
+        if not entry.label:
+            return Menu.SEPARATOR
+        label = self.escape_label(entry.label)
+        if entry.children:
+            return MenuItem(label, self._to_menu(entry.children))
+        action = entry.action or do_nothing
+        # pystray counts an action's parameters and fills them, so it gets a function that has none.
+        return MenuItem(label, lambda: action(), enabled=entry.action is not None)

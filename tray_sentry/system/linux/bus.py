@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from jeepney import DBusAddress, HeaderFields, MatchRule, MessageType, message_bus, new_method_call, new_signal
 from jeepney.io.blocking import open_dbus_connection
 
-WATCHER, NOTIFICATIONS = "org.kde.StatusNotifierWatcher", "org.freedesktop.Notifications"
+WATCHER = "org.kde.StatusNotifierWatcher"
+NOTIFICATIONS = "org.freedesktop.Notifications"
 NO_WATCHER = (
     "No panel shows tray icons. On GNOME, install the AppIndicator extension; elsewhere add a tray to the panel."
 )
@@ -16,12 +17,23 @@ NO_BUS = "The desktop's session bus cannot be reached, so there is no icon and n
 
 Reply = Callable[[tuple[Any, ...] | None], None]
 """Gets the reply's values, or None for an error."""
+Properties = dict[str, tuple[str, Any]]
+"""By name, the signature and the value of each."""
+
+
+class Answer(NamedTuple):
+    """Our reply to a call."""
+
+    signature: str | None = None
+    values: tuple[Any, ...] = ()
 
 
 def connect() -> Any:
     """Raises OSError if there is no session bus."""
     runtime = os.environ.get("XDG_RUNTIME_DIR")
-    address = os.environ.get("DBUS_SESSION_BUS_ADDRESS") or (runtime and f"unix:path={runtime}/bus")
+    address = os.environ.get("DBUS_SESSION_BUS_ADDRESS")
+    if not address and runtime:
+        address = f"unix:path={runtime}/bus"
     if not address:
         raise ConnectionError("no session bus")
     try:
@@ -42,18 +54,27 @@ def ask(message: Any) -> tuple[Any, ...] | None:
             reply = connection.send_and_get_reply(message, timeout=5)
     except OSError:
         return None
-    return tuple(reply.body) if reply.header.message_type is MessageType.method_return else None
+    return _values_of(reply)
+
+
+def _values_of(reply: Any) -> tuple[Any, ...] | None:
+    """None for an error."""
+    if reply.header.message_type is MessageType.method_return:
+        return tuple(reply.body)
+    return None
 
 
 def offers(service: str) -> bool:
     """Whether the service answers, once a call has had the chance to start it."""
-    return ask(new_method_call(DBusAddress("/", service, "org.freedesktop.DBus.Peer"), "Ping")) is not None
+    peer = DBusAddress("/", service, "org.freedesktop.DBus.Peer")
+    return ask(new_method_call(peer, "Ping")) is not None
 
 
 class Bus:
     def __init__(self, on_call: Callable[[Any], Any], on_signal: Callable[[str, tuple[Any, ...]], None]) -> None:
         self._connection = connect()
-        self._on_call, self._on_signal = on_call, on_signal
+        self._on_call = on_call
+        self._on_signal = on_signal
         self._awaited: dict[int, Reply] = {}
         self.name: str = self._connection.unique_name
         for service in (WATCHER, NOTIFICATIONS):
@@ -83,10 +104,11 @@ class Bus:
                 message = self._connection.receive(timeout=0)
             except TimeoutError:
                 return
-            kind, fields = message.header.message_type, message.header.fields
+            kind = message.header.message_type
+            fields = message.header.fields
             if kind is MessageType.method_call:
                 self._connection.send(self._on_call(message))
             elif kind is MessageType.signal:
                 self._on_signal(fields[HeaderFields.member], message.body)
             elif on_reply := self._awaited.pop(fields[HeaderFields.reply_serial], None):
-                on_reply(message.body if kind is MessageType.method_return else None)
+                on_reply(_values_of(message))

@@ -4,8 +4,12 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-PATH, INTERFACE = "/MenuBar", "com.canonical.dbusmenu"
-PROPERTIES = {
+from tray_sentry.system.linux.bus import Answer, Properties
+
+PATH = "/MenuBar"
+INTERFACE = "com.canonical.dbusmenu"
+ROOT = 0
+PROPERTIES: Properties = {
     "Version": ("u", 3),
     "TextDirection": ("s", "ltr"),
     "Status": ("s", "normal"),
@@ -18,18 +22,19 @@ class DBusMenu:
 
     def __init__(self, separator: Any, activate: Callable[[Any], None]) -> None:
         self.revision = 0
-        self._separator, self._activate = separator, activate
+        self._separator = separator
+        self._activate = activate
         self._ids = itertools.count(1)
         self._items: dict[int, Any] = {}
         self._earlier_items: dict[int, Any] = {}
-        self._children: dict[int, list[int]] = {0: []}
+        self._children: dict[int, list[int]] = {ROOT: []}
 
     def load(self, menu: Any) -> None:
         self.revision += 1
         self._earlier_items = self._items
         self._items = {}
         self._children = {}
-        self._add(0, menu)
+        self._add(ROOT, menu)
 
     def _add(self, parent: int, menu: Any) -> None:
         self._children[parent] = []
@@ -39,42 +44,54 @@ class DBusMenu:
             self._children[parent].append(number)
             self._add(number, item.submenu)
 
-    def _properties(self, number: int) -> dict[str, tuple[str, Any]]:
+    def _properties(self, number: int) -> Properties:
         item = self._items.get(number)
         if item is self._separator:
             return {"type": ("s", "separator")}
-        found: dict[str, tuple[str, Any]] = {"label": ("s", item.text), "enabled": ("b", item.enabled)} if item else {}
-        if number == 0 or self._children.get(number):
-            found["children-display"] = ("s", "submenu")
-        return found
+        properties: Properties = {}
+        if item:
+            properties["label"] = ("s", item.text)
+            properties["enabled"] = ("b", item.enabled)
+        if number == ROOT or self._children.get(number):
+            properties["children-display"] = ("s", "submenu")
+        return properties
 
     def _layout(self, number: int, depth: int) -> tuple[Any, ...]:
-        children = self._children.get(number, []) if depth else []
-        return number, self._properties(number), [("(ia{sv}av)", self._layout(n, depth - 1)) for n in children]
+        """A negative depth has no limit."""
+        children = []
+        if depth != 0:
+            for child in self._children.get(number, []):
+                children.append(("(ia{sv}av)", self._layout(child, depth - 1)))
+        return number, self._properties(number), children
 
     def _event(self, number: int, kind: str, *ignored: Any) -> None:
         item = self._items.get(number) or self._earlier_items.get(number)
         if kind == "clicked" and item:
             self._activate(item)
 
-    def answer(self, method: str, values: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]] | None:
-        """The signature and values of the reply, or None for an unknown method."""
+    def answer(self, method: str, values: tuple[Any, ...]) -> Answer | None:
+        """None for an unknown method."""
         match method:
             case "GetLayout":
-                return "u(ia{sv}av)", (self.revision, self._layout(values[0], values[1]))
+                layout = self._layout(number=values[0], depth=values[1])
+                return Answer("u(ia{sv}av)", (self.revision, layout))
             case "GetGroupProperties":
-                return "a(ia{sv})", ([(n, self._properties(n)) for n in values[0] or self._items],)
+                numbers = values[0] or self._items
+                group = [(number, self._properties(number)) for number in numbers]
+                return Answer("a(ia{sv})", (group,))
             case "GetProperty":
-                return "v", (self._properties(values[0]).get(values[1], ("s", "")),)
+                properties = self._properties(number=values[0])
+                name = values[1]
+                return Answer("v", (properties.get(name, ("s", "")),))
             case "Event":
                 self._event(*values)
-                return "", ()
+                return Answer()
             case "EventGroup":
                 for event in values[0]:
                     self._event(*event)
-                return "ai", ([],)
+                return Answer("ai", ([],))
             case "AboutToShow":
-                return "b", (False,)
+                return Answer("b", (False,))
             case "AboutToShowGroup":
-                return "aiai", ([], [])
+                return Answer("aiai", ([], []))
         return None

@@ -18,16 +18,25 @@ def _string(text: str) -> str:
     return text.replace("\\", "\\\\").replace("\n", "\\n").replace("\t", "\\t").replace("\r", "\\r")
 
 
+def _quoted(word: str) -> str:
+    if re.fullmatch(r"[\w/.-]+", word):
+        return word
+    escaped = re.sub(r'(["`$\\])', r"\\\1", word)
+    return f'"{escaped}"'
+
+
 def exec_value(command: list[str]) -> str:
     """Each argument is quoted for `Exec`, and then the whole is escaped again as a string."""
-    words = [w if re.fullmatch(r"[\w/.-]+", w) else '"' + re.sub(r'(["`$\\])', r"\\\1", w) + '"' for w in command]
-    return _string(" ".join(words)).replace("%", "%%")
+    line = " ".join(_quoted(word) for word in command)
+    return _string(line).replace("%", "%%")
 
 
 def exec_command(value: str) -> list[str]:
-    text = re.sub(r"\\(.)", lambda match: _STRING_ESCAPES.get(match[1], match[0]), value).replace("%%", "%")
-    words = re.findall(r'"((?:\\.|[^"\\])*)"|(\S+)', text, re.DOTALL)
-    return [bare or re.sub(r"\\(.)", r"\1", inside) for inside, bare in words]
+    """The reverse of `exec_value`."""
+    line = re.sub(r"\\(.)", lambda escape: _STRING_ESCAPES.get(escape[1], escape[0]), value)
+    line = line.replace("%%", "%")
+    words = re.findall(r'"((?:\\.|[^"\\])*)"|(\S+)', line, re.DOTALL)
+    return [bare or re.sub(r"\\(.)", r"\1", quoted) for quoted, bare in words]
 
 
 def write(path: Path, command: list[str] | None) -> None:

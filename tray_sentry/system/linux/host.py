@@ -17,20 +17,27 @@ if TYPE_CHECKING:
     from tray_sentry.system.tray import Tray
 
 
+_START_TIME_FIELD = 19
+"""In /proc/PID/stat, counted from after the program's name."""
+
+
 class Linux(Posix):
     tk_remedy = "Install Tk for this Python: python3-tk on Debian and Ubuntu, python3-tkinter on Fedora, tk on Arch."
 
     def start_mark(self, pid: int) -> str | None:
         try:
-            return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
+            after_name = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2]
+            return after_name.split()[_START_TIME_FIELD].decode()
         except (OSError, IndexError):
             return None
 
     def pid_domain(self) -> str:
         try:
-            return f"linux:{Path('/etc/machine-id').read_text().strip()}:{os.readlink('/proc/self/ns/pid')}"
+            machine = Path("/etc/machine-id").read_text().strip()
+            namespace = os.readlink("/proc/self/ns/pid")
         except OSError:
             return ""
+        return f"linux:{machine}:{namespace}"
 
     def _autostart_file(self) -> Path:
         return config_home() / "autostart" / desktop_entry.FILE_NAME
@@ -82,7 +89,8 @@ class Linux(Posix):
     def notification_problem(self) -> str:
         from tray_sentry.system.linux import bus
 
-        return "" if bus.ask(bus.method(bus.NOTIFICATIONS, "GetServerInformation")) else bus.NO_NOTIFICATIONS
+        server = bus.ask(bus.method(bus.NOTIFICATIONS, "GetServerInformation"))
+        return "" if server else bus.NO_NOTIFICATIONS
 
     def notify(self, title: str, body: str) -> bool:
         from tray_sentry.system.linux import notifications
@@ -90,10 +98,10 @@ class Linux(Posix):
         return notifications.send_once(title, body)
 
     def open_claude_link(self, url: str) -> bool:
-        handler = processes.output(["xdg-mime", "query", "default", "x-scheme-handler/claude-cli"])
-        return bool(
-            handler and handler.strip() and shutil.which("xdg-open") and succeeds(processes.spawn(["xdg-open", url]))
-        )
+        handler = processes.output(["xdg-mime", "query", "default", "x-scheme-handler/claude-cli"]) or b""
+        if not handler.strip() or not shutil.which("xdg-open"):
+            return False
+        return succeeds(processes.spawn(["xdg-open", url]))
 
     def open_terminal(self, folder: str, command: list[str], variables: dict[str, str], usual: str = "") -> bool:
         from tray_sentry.system.linux import terminals

@@ -1,31 +1,47 @@
 """Notifications through org.freedesktop.Notifications."""
 
+import html
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tray_sentry.system.linux import bus
 from tray_sentry.system.names import NAME, TITLE
 from tray_sentry.system.tray import Action, Notice, icon_file
 
+_MAX_WAITING = 5
 _MAX_REMEMBERED = 20
+_REPLACES_NONE = 0
+_DEFAULT_TIMEOUT = -1
 
 
-def _notify(notice: Notice, capabilities: list[str], replaces: int = 0) -> Any:
+def _actions(notice: Notice) -> list[str]:
+    """Keys and labels in turn. A button's key is its position."""
+    actions = []
+    if notice.on_click:
+        actions += ["default", "Show"]
+    for position, (label, _) in enumerate(notice.buttons):
+        actions += [str(position), label]
+    return actions
+
+
+def _notify(notice: Notice, capabilities: list[str], replaces: int = _REPLACES_NONE) -> Any:
     body = notice.body
     if "body-markup" in capabilities:
-        body = body.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    actions = ["default", "Show"] if notice.on_click else []
-    for number, (label, _) in enumerate(notice.buttons):
-        actions += [str(number), label]
-    values = [TITLE, replaces, icon_file("notice").as_uri(), notice.title, body]
-    values += [actions if "actions" in capabilities else [], {"desktop-entry": ("s", NAME)}, -1]
+        body = html.escape(body, quote=False)
+    actions = _actions(notice) if "actions" in capabilities else []
+    icon = icon_file("notice").as_uri()
+    hints = {"desktop-entry": ("s", NAME)}
+    values = (TITLE, replaces, icon, notice.title, body, actions, hints, _DEFAULT_TIMEOUT)
     return bus.method(bus.NOTIFICATIONS, "Notify", "susssasa{sv}i", *values)
 
 
 def send_once(title: str, body: str) -> bool:
-    capabilities = bus.ask(bus.method(bus.NOTIFICATIONS, "GetCapabilities"))
-    return bool(capabilities and bus.ask(_notify(Notice(title, body), capabilities[0])))
+    reply = bus.ask(bus.method(bus.NOTIFICATIONS, "GetCapabilities"))
+    if not reply:
+        return False
+    return bool(bus.ask(_notify(Notice(title, body), capabilities=reply[0])))
 
 
 class Notifier:
@@ -33,12 +49,13 @@ class Notifier:
 
     def __init__(self, on_service: Callable[[bool], None]) -> None:
         self._on_service = on_service
-        self._waiting: deque[Notice] = deque(maxlen=5)
+        self._waiting: deque[Notice] = deque(maxlen=_MAX_WAITING)
         self._shown: dict[int, Notice] = {}
         self._sending: Notice | None = None
 
     def add(self, notice: Notice) -> None:
-        for earlier in [other for other in self._waiting if notice.tag and other.tag == notice.tag]:
+        replaced = [earlier for earlier in self._waiting if notice.replaces(earlier.tag)]
+        for earlier in replaced:
             self._waiting.remove(earlier)
         self._waiting.append(notice)
 
@@ -52,34 +69,53 @@ class Notifier:
     def flush(self, link: bus.Bus) -> None:
         if self._sending or not self._waiting:
             return
-        notice = self._sending = self._waiting.popleft()
+        notice = self._waiting.popleft()
+        self._sending = notice
+        link.call(bus.method(bus.NOTIFICATIONS, "GetCapabilities"), partial(self._on_capabilities, link, notice))
 
-        def sent(reply: tuple[Any, ...] | None) -> None:
-            if self._sending is not notice:
-                return
-            self._sending = None
-            self._on_service(reply is not None)
-            if reply is None:
-                self._waiting.appendleft(notice)
-                return
-            self._shown[reply[0]] = notice
-            if len(self._shown) > _MAX_REMEMBERED:
-                del self._shown[next(iter(self._shown))]
-            self.flush(link)
+    def _on_capabilities(self, link: bus.Bus, notice: Notice, reply: tuple[Any, ...] | None) -> None:
+        if self._sending is not notice:
+            return
+        if reply is None:
+            self._hold(notice)
+            return
+        message = _notify(notice, capabilities=reply[0], replaces=self._id_replaced_by(notice))
+        link.call(message, partial(self._on_sent, link, notice))
 
-        def send(capabilities: tuple[Any, ...] | None) -> None:
-            if capabilities is None or self._sending is not notice:
-                return sent(None)
-            replaces = next((n for n, shown in self._shown.items() if notice.tag and shown.tag == notice.tag), 0)
-            return link.call(_notify(notice, capabilities[0], replaces), sent)
+    def _on_sent(self, link: bus.Bus, notice: Notice, reply: tuple[Any, ...] | None) -> None:
+        if self._sending is not notice:
+            return
+        if reply is None:
+            self._hold(notice)
+            return
+        self._sending = None
+        self._on_service(True)
+        self._shown[reply[0]] = notice
+        if len(self._shown) > _MAX_REMEMBERED:
+            oldest = next(iter(self._shown))
+            del self._shown[oldest]
+        self.flush(link)
 
-        link.call(bus.method(bus.NOTIFICATIONS, "GetCapabilities"), send)
+    def _hold(self, notice: Notice) -> None:
+        """No service took it, so it is the first to go once there is one."""
+        self._sending = None
+        self._on_service(False)
+        self._waiting.appendleft(notice)
+
+    def _id_replaced_by(self, notice: Notice) -> int:
+        for number, shown in self._shown.items():
+            if notice.replaces(shown.tag):
+                return number
+        return _REPLACES_NONE
 
     def action_for(self, number: int, key: str) -> Action | None:
         notice = self._shown.get(number)
         if notice is None:
             return None
-        return {str(position): action for position, (_, action) in enumerate(notice.buttons)}.get(key, notice.on_click)
+        for position, (_, action) in enumerate(notice.buttons):
+            if key == str(position):
+                return action
+        return notice.on_click
 
     def closed(self, number: int) -> None:
         self._shown.pop(number, None)

@@ -1,19 +1,24 @@
 """The icons as a panel takes them. They are stored that way, since an imaging library would cost the tray 5 MB."""
 
+import io
 import zlib
+from typing import NamedTuple
 
 from tray_sentry.system.tray import ASSETS, icon_image
 
 SIZES = (16, 22, 24, 32, 48, 64)
+_BYTES_PER_PIXEL = 4
 
 
-def load(state: str) -> list[tuple[int, int, bytes]]:
-    data = zlib.decompress((ASSETS / f"{state}.argb").read_bytes())
-    found = []
-    for size in SIZES:
-        found.append((size, size, data[: 4 * size * size]))
-        data = data[4 * size * size :]
-    return found
+class Pixmap(NamedTuple):
+    width: int
+    height: int
+    argb: bytes
+
+
+def load(state: str) -> list[Pixmap]:
+    data = io.BytesIO(zlib.decompress((ASSETS / f"{state}.argb").read_bytes()))
+    return [Pixmap(size, size, data.read(size * size * _BYTES_PER_PIXEL)) for size in SIZES]
 
 
 def render(state: str) -> bytes:
@@ -21,5 +26,8 @@ def render(state: str) -> bytes:
     from PIL import Image
 
     image = icon_image(state)
-    bands = (image.resize((size, size), Image.Resampling.LANCZOS).split() for size in SIZES)
-    return zlib.compress(b"".join(Image.merge("RGBA", (a, r, g, b)).tobytes() for r, g, b, a in bands), 9)
+    data = b""
+    for size in SIZES:
+        red, green, blue, alpha = image.resize((size, size), Image.Resampling.LANCZOS).split()
+        data += Image.merge("RGBA", (alpha, red, green, blue)).tobytes()
+    return zlib.compress(data, level=9)

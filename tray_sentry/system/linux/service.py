@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from tray_sentry.storage import files
 from tray_sentry.system.base import LoginEntry
@@ -9,27 +10,60 @@ from tray_sentry.system.xdg import config_home
 
 FILE_NAME = "tray-sentry.service"
 _WANTED_BY = "default.target"
+_ENV = "/usr/bin/env"
 
 
-def _word(word: str) -> str:
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", word).replace("\n", "\\n").replace("%", "%%") + '"'
+def _unit_file() -> Path:
+    return config_home() / "systemd" / "user" / FILE_NAME
+
+
+def _enabling_link() -> Path:
+    return _unit_file().parent / f"{_WANTED_BY}.wants" / FILE_NAME
+
+
+def _quoted(word: str) -> str:
+    escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("%", "%%")
+    return f'"{escaped}"'
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """Of a backslash and a character, or of a doubled % or $."""
+    if escape[0] == "\\n":
+        return "\n"
+    return escape[0][1]
+
+
+def _exec_value(command: list[str]) -> str:
+    # systemd refuses a program whose path has a quote or a backslash, but not such an argument.
+    if re.search(r"""["'\\\n]""", command[0]):
+        command = [_ENV, *command]
+    program, *arguments = [_quoted(word) for word in command]
+    arguments = [argument.replace("$", "$$") for argument in arguments]  # It expands variables only in these.
+    return " ".join([program, *arguments])
+
+
+def _exec_command(value: str) -> list[str]:
+    """The reverse of `_exec_value`."""
+    words = re.findall(r'"((?:\\.|[^"\\])*)"|(\S+)', value)
+    command = [bare or re.sub(r"\\.|%%|\$\$", _unescaped, quoted) for quoted, bare in words]
+    if command and command[0] == _ENV:
+        return command[1:]
+    return command
 
 
 def write(command: list[str] | None) -> None:
-    unit = config_home() / "systemd" / "user" / FILE_NAME
-    link = unit.parent / f"{_WANTED_BY}.wants" / FILE_NAME
+    unit = _unit_file()
+    link = _enabling_link()
     if command is None:
         files.remove(link)
         files.put(unit, None)
         return
-    # systemd refuses a program whose path has a quote or a backslash, but not such an argument.
-    words = ["/usr/bin/env", *command] if re.search(r"""["'\\\n]""", command[0]) else command
     lines = [
         "[Unit]",
         "Description=Notices when Claude Code starts in the wrong folder",
         "",
         "[Service]",
-        f"ExecStart={' '.join([_word(words[0]), *(_word(word).replace('$', '$$') for word in words[1:])])}",
+        f"ExecStart={_exec_value(command)}",
         "Restart=on-failure",
         "RestartSec=10",
         "",
@@ -43,14 +77,9 @@ def write(command: list[str] | None) -> None:
 
 
 def read() -> LoginEntry | None:
-    unit = config_home() / "systemd" / "user" / FILE_NAME
-    data = files.read_if_there(unit)
+    data = files.read_if_there(_unit_file())
     if data is None:
         return None
-    line = next((line for line in os.fsdecode(data).split("\n") if line.startswith("ExecStart=")), "")
-    words = [
-        bare or re.sub(r"\\(.)|([%$])\2", lambda m: m[2] or m[1].replace("n", "\n"), inside)
-        for inside, bare in re.findall(r'"((?:\\.|[^"\\])*)"|(\S+)', line.removeprefix("ExecStart="))
-    ]
-    is_enabled = bool(words) and (unit.parent / f"{_WANTED_BY}.wants" / FILE_NAME).exists()  # A masked one is empty.
-    return LoginEntry(words[1:] if words[:1] == ["/usr/bin/env"] else words, is_enabled)
+    line = re.search(r"^ExecStart=(.*)", os.fsdecode(data), re.MULTILINE)
+    command = _exec_command(line[1]) if line else []  # A masked unit is empty.
+    return LoginEntry(command, enabled=bool(command) and _enabling_link().exists())

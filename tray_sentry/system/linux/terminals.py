@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 
 from tray_sentry.errors import SystemRefused
-from tray_sentry.storage import files
 from tray_sentry.system import processes
 from tray_sentry.system.start_folder import KeyValue, StartFolder, portable_terminals
 from tray_sentry.system.xdg import config_home, data_home
@@ -38,19 +37,32 @@ _OWN_TERMINAL = {"KDE": "konsole", "XFCE": "xfce4-terminal", "MATE": "mate-termi
 _IN_FOLDER = ["/bin/sh", "-c", 'cd "$1" && shift && PATH="$PATH:$1" && shift && exec "$@"', "sh"]
 
 
+def _chosen_terminal() -> list[str]:
+    try:
+        return shlex.split(os.environ.get("TERMINAL", ""))
+    except ValueError:
+        return []
+
+
+def _terminals_by_preference() -> list[list[str]]:
+    """The command of each: the user's choice, then the desktop's own, then the rest."""
+    desktops = os.environ.get("XDG_CURRENT_DESKTOP", "").upper().split(":")
+    of_the_desktop = [_OWN_TERMINAL[desktop] for desktop in desktops if desktop in _OWN_TERMINAL]
+    names = dict.fromkeys(["xdg-terminal-exec", *of_the_desktop, *_RUN_OPTIONS])
+    terminals = [[name] for name in names]
+    if chosen := _chosen_terminal():
+        terminals.insert(0, chosen)
+    return terminals
+
+
 def command_lines(folder: str, command: list[str]) -> Iterator[list[str]]:
     """Ways to run `command` in `folder`, one for each installed terminal, the user's choice first."""
-    try:
-        chosen = shlex.split(os.environ.get("TERMINAL", ""))
-    except ValueError:
-        chosen = []
-    desktops = os.environ.get("XDG_CURRENT_DESKTOP", "").upper().split(":")
-    names = ["xdg-terminal-exec", *(_OWN_TERMINAL[d] for d in desktops if d in _OWN_TERMINAL), *_RUN_OPTIONS]
     program = next(word for word in command if os.path.isabs(word))
-    for terminal in [chosen, *([name] for name in dict.fromkeys(names))]:
-        if terminal and shutil.which(terminal[0]):
+    in_folder = [*_IN_FOLDER, folder, os.path.dirname(program), *command]
+    for terminal in _terminals_by_preference():
+        if shutil.which(terminal[0]):
             options = _RUN_OPTIONS.get(os.path.basename(terminal[0]), ["-e"])
-            yield [*terminal, *options, *_IN_FOLDER, folder, os.path.dirname(program), *command]
+            yield [*terminal, *options, *in_folder]
 
 
 class _XfceFile(KeyValue):
@@ -64,7 +76,8 @@ class _XfceFile(KeyValue):
         return super().get(data) if self._switch.get(data) == "TRUE" else None
 
     def put(self, data: bytes | None, folder: str | None) -> bytes:
-        return self._switch.put(super().put(data, folder), folder and "TRUE")
+        with_folder = super().put(data, folder)
+        return self._switch.put(with_folder, "TRUE" if folder else None)
 
 
 class _Xfconf(StartFolder):
@@ -76,9 +89,15 @@ class _Xfconf(StartFolder):
     def _query(self, name: str, *change: str) -> bytes | None:
         return processes.output(["xfconf-query", "-c", "xfce4-terminal", "-p", f"/{name}", *change])
 
+    def _set(self, name: str, kind: str, value: str) -> None:
+        if self._query(name, "--create", "-t", kind, "-s", value) is None:
+            raise SystemRefused("xfconf-query would not change Xfce Terminal's setting.")
+
     def read(self) -> bytes | None:
-        is_used = self._query("use-default-working-dir") == b"true\n"
-        return (self._query("default-working-dir") or b"").removesuffix(b"\n") if is_used else b""
+        if self._query("use-default-working-dir") != b"true\n":
+            return b""
+        folder = self._query("default-working-dir") or b""
+        return folder.removesuffix(b"\n")
 
     def get(self, data: bytes | None) -> str | None:
         return os.fsdecode(data) if data else None
@@ -87,20 +106,25 @@ class _Xfconf(StartFolder):
         return os.fsencode(folder or "")
 
     def write(self, before: bytes | None, after: bytes | None) -> None:
-        changes = [("default-working-dir", "string", os.fsdecode(after))] if after else []
-        for name, kind, value in [*changes, ("use-default-working-dir", "bool", "true" if after else "false")]:
-            if self._query(name, "--create", "-t", kind, "-s", value) is None:
-                raise SystemRefused("xfconf-query would not change Xfce Terminal's setting.")
+        if after:
+            self._set("default-working-dir", "string", os.fsdecode(after))
+            self._set("use-default-working-dir", "bool", "true")
+        else:
+            self._set("use-default-working-dir", "bool", "false")
 
 
 def _xfce() -> StartFolder:
-    version = (processes.output(["xfce4-terminal", "--version"]) or b"").removeprefix(b"xfce4-terminal ")
-    return _XfceFile() if version.startswith((b"0.", b"1.0")) else _Xfconf()
+    said = processes.output(["xfce4-terminal", "--version"]) or b""
+    version = said.removeprefix(b"xfce4-terminal ")
+    if version.startswith((b"0.", b"1.0")):
+        return _XfceFile()
+    return _Xfconf()
 
 
 def _konsole() -> StartFolder:
     settings = KeyValue("Konsole", config_home() / "konsolerc", "Desktop Entry", "DefaultProfile")
-    profile = data_home() / "konsole" / (settings.get(files.read_if_there(settings.path)) or "")
+    profile_name = settings.get(settings.read()) or ""
+    profile = data_home() / "konsole" / profile_name
     if profile.is_file():
         return KeyValue("Konsole", profile, "General", "Directory")
     return StartFolder("Konsole", "In Settings > Create New Profile, tick Default and set Initial directory to {}.")

@@ -4,7 +4,6 @@ pystray's own Linux backends either need PyGObject, which pip cannot install, or
 """
 
 import contextlib
-import html
 import logging
 import os
 import select
@@ -15,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from jeepney import HeaderFields, new_error, new_method_return
 
-from tray_sentry.system.linux import bus, dbusmenu, pixmaps
+from tray_sentry.system.linux import bus, dbusmenu, item, pixmaps
 from tray_sentry.system.linux.notifications import Notifier
-from tray_sentry.system.names import NAME, TITLE
+from tray_sentry.system.names import NAME
 from tray_sentry.system.tray import Action, Notice, Tray, icon_image
 
 os.environ["PYSTRAY_BACKEND"] = "dummy"  # Otherwise the import itself connects to an X server.
@@ -31,9 +30,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-PATH, INTERFACE = "/StatusNotifierItem", "org.kde.StatusNotifierItem"
 RECONNECT_SECONDS = 2
 """Also how long a panel may be missing before we look for an XEmbed tray, whose library costs memory."""
+_WITHOUT_A_PANEL = (bus.NO_WATCHER, bus.NO_BUS)
 
 
 class StatusNotifierIcon(Tray, pystray.Icon):
@@ -44,14 +43,15 @@ class StatusNotifierIcon(Tray, pystray.Icon):
         self._wake_reader, self._wake_writer = os.pipe()
         os.set_blocking(self._wake_writer, False)
         self._stopping = False
-        self._pixmaps: list[tuple[int, int, bytes]] = []
-        self._served_menu = dbusmenu.DBusMenu(pystray.Menu.SEPARATOR, lambda item: item(self))
-        self._notifier = Notifier(lambda works: self._note(bus.NO_NOTIFICATIONS, not works))
+        self._pixmaps: list[pixmaps.Pixmap] = []
+        self._served_menu = dbusmenu.DBusMenu(pystray.Menu.SEPARATOR, lambda menu_item: menu_item(self))
+        self._notifier = Notifier(lambda works: self._note(bus.NO_NOTIFICATIONS, is_present=not works))
         self._problems: dict[str, bool] = {}
-        self._said = ""
+        """Whether each is present, in the order in which they first came up."""
+        self._told_problems = ""
         self._xembed: XEmbedIcon | None = None
-        self._try_xembed_at = 0.0
-        """0 while a panel shows the icon, or once that was tried."""
+        self._try_xembed_at: float | None = None
+        """None while a panel shows the icon, or once that was tried."""
 
     def call_in_loop(self, action: Action) -> None:
         self._calls.append(action)
@@ -79,11 +79,8 @@ class StatusNotifierIcon(Tray, pystray.Icon):
             except OSError as error:
                 if self._bus:
                     log.warning("Lost the session bus: %s", error)
-                    self._bus.close()
-                self._bus = None
-        if self._bus:
-            self._bus.close()
-        self._bus = None
+                self._disconnect()
+        self._disconnect()
         self._close_xembed()
 
     def _stop(self) -> None:
@@ -98,18 +95,19 @@ class StatusNotifierIcon(Tray, pystray.Icon):
     def _update_icon(self) -> None:
         self._pixmaps = pixmaps.load(self.icon)
         self._icon_valid = True
-        self._with_xembed(lambda icon: icon.show(icon_image(self.icon or "guarding")))
+        self._draw_xembed()
         if self._bus:
-            self._bus.emit(PATH, INTERFACE, "NewIcon")
+            self._bus.emit(item.PATH, item.INTERFACE, "NewIcon")
 
     def _update_title(self) -> None:
         if self._bus:
-            self._bus.emit(PATH, INTERFACE, "NewToolTip")
+            self._bus.emit(item.PATH, item.INTERFACE, "NewToolTip")
 
     def _update_menu(self) -> None:
         self._served_menu.load(self.menu)
         if self._bus:
-            self._bus.emit(dbusmenu.PATH, dbusmenu.INTERFACE, "LayoutUpdated", "ui", self._served_menu.revision, 0)
+            revision = self._served_menu.revision
+            self._bus.emit(dbusmenu.PATH, dbusmenu.INTERFACE, "LayoutUpdated", "ui", revision, dbusmenu.ROOT)
 
     # The loop
 
@@ -118,21 +116,36 @@ class StatusNotifierIcon(Tray, pystray.Icon):
             self._connect()
         if self._bus:
             self._bus.pump()
-        if self._try_xembed_at and time.monotonic() >= self._try_xembed_at:
+        if self._try_xembed_at is not None and time.monotonic() >= self._try_xembed_at:
             self._open_xembed()
         self._with_xembed(lambda icon: icon.pump())
         if not self._calls:
-            sources = [self._wake_reader, *(source.fileno() for source in (self._bus, self._xembed) if source)]
-            pause = None if self._bus and not self._try_xembed_at else RECONNECT_SECONDS
-            if self._wake_reader in select.select(sources, [], [], pause)[0]:
-                os.read(self._wake_reader, 4096)
+            self._wait_for_work()
         while self._calls:
-            self._calls.popleft()()
+            action = self._calls.popleft()
+            action()
+
+    def _wait_for_work(self) -> None:
+        sources = [self._wake_reader]
+        if self._bus:
+            sources.append(self._bus.fileno())
+        if self._xembed:
+            sources.append(self._xembed.fileno())
+        has_retry_ahead = self._bus is None or self._try_xembed_at is not None
+        timeout = RECONNECT_SECONDS if has_retry_ahead else None
+        readable, _, _ = select.select(sources, [], [], timeout)
+        if self._wake_reader in readable:
+            os.read(self._wake_reader, 4096)
+
+    def _disconnect(self) -> None:
+        if self._bus:
+            self._bus.close()
+        self._bus = None
 
     def _connect(self) -> None:
         with contextlib.suppress(OSError):
             self._bus = bus.Bus(self._answer, self._signalled)
-        self._note(bus.NO_BUS, self._bus is None)
+        self._note(bus.NO_BUS, is_present=self._bus is None)
         if self._bus:
             if self.visible:
                 self._register()
@@ -142,16 +155,25 @@ class StatusNotifierIcon(Tray, pystray.Icon):
     def _register(self) -> None:
         if self._bus:
             message = bus.method(bus.WATCHER, "RegisterStatusNotifierItem", "s", self._bus.name)
-            self._bus.call(message, lambda reply: self._note(bus.NO_WATCHER, reply is None))
+            self._bus.call(message, lambda reply: self._note(bus.NO_WATCHER, is_present=reply is None))
+
+    def _activate(self) -> None:
+        if self.on_activate:
+            self.on_activate()
+
+    # The XEmbed tray, for a desktop without a panel of the newer kind
 
     def _open_xembed(self) -> None:
-        self._try_xembed_at = 0.0
+        self._try_xembed_at = None
         if self._xembed is None and os.environ.get("DISPLAY"):
             from tray_sentry.system.linux import xembed
 
             with contextlib.suppress(*xembed.FAILURES):
-                self._xembed = xembed.XEmbedIcon(lambda: self.on_activate and self.on_activate())
-            self._with_xembed(lambda icon: icon.show(icon_image(self.icon or "guarding")))
+                self._xembed = xembed.XEmbedIcon(self._activate)
+            self._draw_xembed()
+
+    def _draw_xembed(self) -> None:
+        self._with_xembed(lambda icon: icon.show(icon_image(self.icon or "guarding")))
 
     def _with_xembed(self, action: Callable[["XEmbedIcon"], None]) -> None:
         if self._xembed:
@@ -167,35 +189,42 @@ class StatusNotifierIcon(Tray, pystray.Icon):
         if self._xembed:
             self._xembed.close()
         self._xembed = None
-        self._try_xembed_at = 0.0
+        self._try_xembed_at = None
 
-    def _note(self, problem: str, present: bool) -> None:
-        if self._problems.get(problem, False) != present:
-            self._problems[problem] = present
-            if problem != bus.NO_NOTIFICATIONS and present:
-                self._try_xembed_at = time.monotonic() + RECONNECT_SECONDS
-            elif not (self._problems.get(bus.NO_WATCHER) or self._problems.get(bus.NO_BUS)):
-                self._close_xembed()
-            self._tell_problems()
+    # What the desktop lacks
+
+    def _note(self, problem: str, *, is_present: bool) -> None:
+        if self._problems.get(problem, False) == is_present:
+            return
+        self._problems[problem] = is_present
+        if is_present and problem in _WITHOUT_A_PANEL:
+            self._try_xembed_at = time.monotonic() + RECONNECT_SECONDS
+        elif not any(self._problems.get(other) for other in _WITHOUT_A_PANEL):
+            self._close_xembed()
+        self._tell_problems()
 
     def _tell_problems(self) -> None:
-        solved = bus.NO_WATCHER if self._xembed and self._xembed.is_docked else ""
-        text = " ".join(problem for problem, is_present in self._problems.items() if is_present and problem != solved)
-        if self.on_problem and text != self._said:
-            self._said = text
+        problems = [problem for problem, is_present in self._problems.items() if is_present]
+        if bus.NO_WATCHER in problems and self._xembed and self._xembed.is_docked:
+            problems.remove(bus.NO_WATCHER)
+        text = " ".join(problems)
+        if self.on_problem and text != self._told_problems:
+            self._told_problems = text
             self.on_problem(text)
+
+    # What arrives on the bus
 
     def _signalled(self, name: str, values: tuple[Any, ...]) -> None:
         match name, values:
             case "NameOwnerChanged", (bus.WATCHER, _, owner):
                 if owner and self.visible:
                     self._register()
-                self._note(bus.NO_WATCHER, not owner)
+                self._note(bus.NO_WATCHER, is_present=not owner)
             case "NameOwnerChanged", (bus.NOTIFICATIONS, earlier, owner):
                 if earlier:
                     self._notifier.service_changed()
                 if owner and self._bus:
-                    self._note(bus.NO_NOTIFICATIONS, False)
+                    self._note(bus.NO_NOTIFICATIONS, is_present=False)
                     self._notifier.flush(self._bus)
             case "ActionInvoked", (number, key):
                 if action := self._notifier.action_for(number, key):
@@ -203,24 +232,10 @@ class StatusNotifierIcon(Tray, pystray.Icon):
             case "NotificationClosed", (number, _):
                 self._notifier.closed(number)
 
-    def _properties(self) -> dict[str, tuple[str, Any]]:
-        return {
-            "Category": ("s", "ApplicationStatus"),
-            "Id": ("s", NAME),
-            "Title": ("s", TITLE),
-            "Status": ("s", "Active"),
-            "WindowId": ("i", 0),
-            "IconName": ("s", ""),
-            "IconThemePath": ("s", ""),
-            "IconPixmap": ("a(iiay)", self._pixmaps),
-            "OverlayIconName": ("s", ""),
-            "OverlayIconPixmap": ("a(iiay)", []),
-            "AttentionIconName": ("s", ""),
-            "AttentionIconPixmap": ("a(iiay)", []),
-            "ToolTip": ("(sa(iiay)ss)", ("", [], TITLE, html.escape(self.title, quote=False))),
-            "ItemIsMenu": ("b", True),
-            "Menu": ("o", dbusmenu.PATH),
-        }
+    def _properties_at(self, path: str) -> bus.Properties:
+        if path == dbusmenu.PATH:
+            return dbusmenu.PROPERTIES
+        return item.properties(self._pixmaps, tooltip=self.title)
 
     def _answer(self, call: Any) -> Any:
         fields = call.header.fields
@@ -230,14 +245,20 @@ class StatusNotifierIcon(Tray, pystray.Icon):
             return new_error(call, "org.freedesktop.DBus.Error.InvalidArgs")
         if reply is None:
             return new_error(call, "org.freedesktop.DBus.Error.UnknownMethod")
-        return new_method_return(call, reply[0] or None, reply[1])
+        return new_method_return(call, reply.signature, reply.values)
 
-    def _reply(self, path: str, method: str, values: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]] | None:
-        if method in ("Get", "GetAll"):
-            properties = dbusmenu.PROPERTIES if path == dbusmenu.PATH else self._properties()
-            return ("v", (properties[values[1]],)) if method == "Get" else ("a{sv}", (properties,))
+    def _reply(self, path: str, method: str, values: tuple[Any, ...]) -> bus.Answer | None:
+        """None for an unknown method."""
+        if method == "Get":
+            name = values[1]
+            return bus.Answer("v", (self._properties_at(path)[name],))
+        if method == "GetAll":
+            return bus.Answer("a{sv}", (self._properties_at(path),))
         if path == dbusmenu.PATH:
             return self._served_menu.answer(method, values)
-        if method in ("Activate", "SecondaryActivate") and self.on_activate:
-            self.on_activate()
-        return ("", ()) if method in ("Activate", "SecondaryActivate", "ContextMenu", "Scroll", "Ping") else None
+        if method in item.ACTIVATING_METHODS:
+            self._activate()
+            return bus.Answer()
+        if method in item.IGNORED_METHODS:
+            return bus.Answer()
+        return None

@@ -11,7 +11,12 @@ from Xlib.protocol.event import ClientMessage
 from tray_sentry.system.names import NAME, TITLE
 
 FAILURES = (OSError, error.DisplayError, error.ConnectionClosedError, error.XauthError)
-_REQUEST_DOCK, _MAPPED, _SIZE = 0, 1, 22
+_REQUEST_DOCK = 0
+_XEMBED_VERSION = 0
+_MAPPED = 1
+_SIZE = 22
+_MOUSE_BUTTONS = (X.Button1, X.Button2, X.Button3)
+"""The others are the wheel."""
 
 
 def _selection(connection: Any) -> int:
@@ -57,25 +62,37 @@ class XEmbedIcon:
         self._draw()
 
     def _dock(self) -> None:
-        connection = self._connection
         if self._window:  # A tray that ends leaves it on the desktop.
             self._window.destroy()
         self._window = None
-        self._tray = connection.get_selection_owner(_selection(connection))
+        self._tray = self._connection.get_selection_owner(_selection(self._connection))
         if self._tray:
             self._tray.change_attributes(event_mask=X.StructureNotifyMask)
-            events = X.ExposureMask | X.StructureNotifyMask | X.ButtonPressMask
-            self._window = window = self._screen.root.create_window(
-                0, 0, _SIZE, _SIZE, 0, X.CopyFromParent, background_pixel=self._screen.black_pixel, event_mask=events
-            )
-            window.set_wm_class(NAME, NAME)
-            window.set_wm_name(TITLE)
-            info = connection.intern_atom("_XEMBED_INFO")
-            window.change_property(info, info, 32, [0, _MAPPED])
-            data = (32, [X.CurrentTime, _REQUEST_DOCK, window.id, 0, 0])
-            kind = connection.intern_atom("_NET_SYSTEM_TRAY_OPCODE")
-            self._tray.send_event(ClientMessage(window=self._tray, client_type=kind, data=data))
-        connection.flush()
+            self._window = self._create_window()
+            self._ask_to_dock()
+        self._connection.flush()
+
+    def _create_window(self) -> Any:
+        window = self._screen.root.create_window(
+            x=0,
+            y=0,
+            width=_SIZE,
+            height=_SIZE,
+            border_width=0,
+            depth=X.CopyFromParent,
+            background_pixel=self._screen.black_pixel,
+            event_mask=X.ExposureMask | X.StructureNotifyMask | X.ButtonPressMask,
+        )
+        window.set_wm_class(NAME, NAME)
+        window.set_wm_name(TITLE)
+        info = self._connection.intern_atom("_XEMBED_INFO")
+        window.change_property(info, info, 32, [_XEMBED_VERSION, _MAPPED])
+        return window
+
+    def _ask_to_dock(self) -> None:
+        data = (32, [X.CurrentTime, _REQUEST_DOCK, self._window.id, 0, 0])
+        kind = self._connection.intern_atom("_NET_SYSTEM_TRAY_OPCODE")
+        self._tray.send_event(ClientMessage(window=self._tray, client_type=kind, data=data))
 
     def _draw(self) -> None:
         if not (self._window and self._image):
@@ -85,7 +102,9 @@ class XEmbedIcon:
             side = max(1, min(place.width, place.height))
             icon = self._image.resize((side, side), Image.Resampling.LANCZOS)
             picture = Image.new("RGB", (place.width, place.height))
-            picture.paste(icon, ((place.width - side) // 2, (place.height - side) // 2), icon)
+            left = (place.width - side) // 2
+            top = (place.height - side) // 2
+            picture.paste(icon, (left, top), mask=icon)
             context = self._window.create_gc()
             self._window.put_pil_image(context, 0, 0, picture)
             context.free()
@@ -95,10 +114,16 @@ class XEmbedIcon:
         """Handles all that has arrived."""
         while self._connection.pending_events():
             event = self._connection.next_event()
-            is_new_tray = event.type == X.ClientMessage and event.data[1][1] == _selection(self._connection)
-            if is_new_tray or (event.type == X.DestroyNotify and event.window == self._tray):
+            if self._is_change_of_tray(event):
                 self._dock()
             elif event.type in (X.Expose, X.ConfigureNotify) and event.window == self._window:
                 self._draw()
-            elif event.type == X.ButtonPress and event.detail <= 3:  # The others are the wheel.
+            elif event.type == X.ButtonPress and event.detail in _MOUSE_BUTTONS:
                 self._on_click()
+
+    def _is_change_of_tray(self, event: Any) -> bool:
+        """Whether a new one says that it has taken the selection, or ours has ended."""
+        if event.type == X.ClientMessage:
+            _, values = event.data
+            return bool(values[1] == _selection(self._connection))
+        return bool(event.type == X.DestroyNotify and event.window == self._tray)

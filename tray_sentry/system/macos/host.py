@@ -38,7 +38,8 @@ class MacOS(Posix):
 
     def stable_name(self) -> str:
         # The host name follows the network; this one is set in System Settings.
-        return (processes.output(["scutil", "--get", "LocalHostName"]) or b"").decode("utf-8", "replace").strip()
+        said = processes.output(["scutil", "--get", "LocalHostName"]) or b""
+        return said.decode(errors="replace").strip()
 
     def private_areas(self, user_dir: str) -> list[str]:
         names = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
@@ -76,9 +77,12 @@ class MacOS(Posix):
             agent = plistlib.loads(data)
         except Exception:  # plistlib passes on whatever its XML parser raises.
             return LoginEntry([], enabled=True)
+        is_disabled = self._is_disabled_in_launchd() or agent.get("Disabled")
+        return LoginEntry(agent.get("ProgramArguments", []), enabled=not is_disabled)
+
+    def _is_disabled_in_launchd(self) -> bool:
         overrides = processes.output(["launchctl", "print-disabled", self._domain()]) or b""
-        disabled = any(f'"{registered_name()}" => {word}'.encode() in overrides for word in ("true", "disabled"))
-        return LoginEntry(agent.get("ProgramArguments", []), not (disabled or agent.get("Disabled")))
+        return any(f'"{registered_name()}" => {word}'.encode() in overrides for word in ("true", "disabled"))
 
     def set_login_entry(self, command: list[str] | None) -> None:
         path = self._agent_file()
@@ -148,7 +152,8 @@ class MacOS(Posix):
     def open_terminal(self, folder: str, command: list[str], variables: dict[str, str], usual: str = "") -> bool:
         from tray_sentry.system.macos import terminals
 
-        lines = terminals.command_lines(self.present_terminal() or usual, folder, with_variables(command, variables))
+        terminal = self.present_terminal() or usual
+        lines = terminals.command_lines(terminal, folder, with_variables(command, variables))
         # Not waited for: the first time, macOS asks the user whether we may control the terminal.
         return any(succeeds(processes.spawn(line)) for line in lines)
 

@@ -8,10 +8,14 @@ import AppKit
 import Foundation
 from PyObjCTools import AppHelper
 
-from tray_sentry.system.tray import Action, Notice
+from tray_sentry.system.tray import Action, Notice, do_nothing
 
-WIDTH, MARGIN, GAP = 380, 14, 8
-SECONDS, MAX_SHOWN = 20, 3
+WIDTH = 380
+MARGIN = 14
+GAP = 8
+INNER_WIDTH = WIDTH - 2 * MARGIN
+SECONDS = 20
+MAX_SHOWN = 3
 
 
 class TraySentryButtonTarget(Foundation.NSObject):
@@ -27,67 +31,90 @@ def _label(text: str, font: Any) -> Any:
     label = AppKit.NSTextField.wrappingLabelWithString_(text)
     label.setFont_(font)
     label.setSelectable_(False)
-    label.setPreferredMaxLayoutWidth_(WIDTH - 2 * MARGIN)
+    label.setPreferredMaxLayoutWidth_(INNER_WIDTH)
     return label
+
+
+def _rows_of(buttons: list[Any]) -> list[list[Any]]:
+    """As many to a row as fit."""
+    rows: list[list[Any]] = []
+    used = 0.0
+    for button in buttons:
+        width = button.fittingSize().width + GAP
+        if not rows or used + width > INNER_WIDTH:
+            rows.append([])
+            used = 0.0
+        rows[-1].append(button)
+        used += width
+    return rows
 
 
 def _arrange(labels: list[Any], buttons: list[Any]) -> float:
     """From the bottom up, as AppKit counts. Returns the height that they take."""
-    rows: list[list[Any]] = [[]]
-    for button in buttons:
-        if rows[-1] and sum(each.fittingSize().width + GAP for each in [*rows[-1], button]) > WIDTH - 2 * MARGIN:
-            rows.append([])
-        rows[-1].append(button)
+    rows = [[label] for label in labels] + _rows_of(buttons)
     bottom: float = MARGIN
-    for row in reversed([*([label] for label in labels), *rows]):
+    for row in reversed(rows):
         left: float = MARGIN
         for view in row:
             size = view.fittingSize()
-            width = min(size.width, WIDTH - 2 * MARGIN)
+            width = min(size.width, INNER_WIDTH)
             view.setFrame_(((left, bottom), (width, size.height)))
             left += width + GAP
         bottom += max(view.fittingSize().height for view in row) + GAP
     return bottom - GAP + MARGIN
 
 
+def _choices(notice: Notice) -> list[tuple[str, Action]]:
+    choices = list(notice.buttons)
+    if notice.on_click:
+        choices.append(("Show", notice.on_click))
+    choices.append(("Close", do_nothing))
+    return choices
+
+
+def _window(views: list[Any], height: float) -> Any:
+    frame = ((0, 0), (WIDTH, height))
+    background = AppKit.NSVisualEffectView.alloc().initWithFrame_(frame)  # It follows dark mode by itself.
+    background.setMaterial_(AppKit.NSVisualEffectMaterialPopover)
+    background.setState_(AppKit.NSVisualEffectStateActive)
+    for view in views:
+        background.addSubview_(view)
+    window = AppKit.NSPanel.alloc().initWithContentRect_styleMask_backing_defer_(
+        frame, AppKit.NSWindowStyleMaskNonactivatingPanel, AppKit.NSBackingStoreBuffered, False
+    )
+    window.setContentView_(background)
+    window.setReleasedWhenClosed_(False)
+    window.setHidesOnDeactivate_(False)
+    window.setHasShadow_(True)
+    window.setLevel_(AppKit.NSStatusWindowLevel)
+    window.setCollectionBehavior_(
+        AppKit.NSWindowCollectionBehaviorCanJoinAllSpaces | AppKit.NSWindowCollectionBehaviorFullScreenAuxiliary
+    )
+    return window
+
+
 class _Panel:
     def __init__(self, notice: Notice, close: Callable[["_Panel"], None]) -> None:
         self.tag = notice.tag
+        self._close = close
         self._targets: list[Any] = []  # A button does not keep its target alive.
         labels = [
             _label(notice.title, AppKit.NSFont.boldSystemFontOfSize_(13)),
             _label(notice.body, AppKit.NSFont.systemFontOfSize_(12)),
         ]
-
-        def press(action: Action) -> None:
-            AppHelper.callAfter(close, self)  # Not while its own button is still at work.
-            action()
-
-        choices = [*notice.buttons, *([("Show", notice.on_click)] if notice.on_click else []), ("Close", bool)]
-        buttons = [self._button(label, partial(press, action)) for label, action in choices]
+        buttons = [self._button(label, action) for label, action in _choices(notice)]
         self.height = _arrange(labels, buttons)
-        frame = ((0, 0), (WIDTH, self.height))
-        background = AppKit.NSVisualEffectView.alloc().initWithFrame_(frame)  # It follows dark mode by itself.
-        background.setMaterial_(AppKit.NSVisualEffectMaterialPopover)
-        background.setState_(AppKit.NSVisualEffectStateActive)
-        for view in (*labels, *buttons):
-            background.addSubview_(view)
-        self.window = window = AppKit.NSPanel.alloc().initWithContentRect_styleMask_backing_defer_(
-            frame, AppKit.NSWindowStyleMaskNonactivatingPanel, AppKit.NSBackingStoreBuffered, False
-        )
-        window.setContentView_(background)
-        window.setReleasedWhenClosed_(False)
-        window.setHidesOnDeactivate_(False)
-        window.setHasShadow_(True)
-        window.setLevel_(AppKit.NSStatusWindowLevel)
-        window.setCollectionBehavior_(
-            AppKit.NSWindowCollectionBehaviorCanJoinAllSpaces | AppKit.NSWindowCollectionBehaviorFullScreenAuxiliary
-        )
+        self.window = _window(labels + buttons, self.height)
 
     def _button(self, label: str, action: Action) -> Any:
-        self._targets.append(target := TraySentryButtonTarget.alloc().init())
-        target.action = action
+        target = TraySentryButtonTarget.alloc().init()
+        target.action = partial(self._press, action)
+        self._targets.append(target)
         return AppKit.NSButton.buttonWithTitle_target_action_(label, target, "pressed:")
+
+    def _press(self, action: Action) -> None:
+        AppHelper.callAfter(self._close, self)  # Not while its own button is still at work.
+        action()
 
 
 class Panels:
@@ -99,10 +126,11 @@ class Panels:
 
     def show(self, notice: Notice) -> None:
         panel = _Panel(notice, self._close)
-        for replaced in [other for other in self._shown if notice.tag and other.tag == notice.tag]:
-            self._close(replaced)
-        for oldest in self._shown[: 1 - MAX_SHOWN]:
-            self._close(oldest)
+        for earlier in list(self._shown):
+            if notice.replaces(earlier.tag):
+                self._close(earlier)
+        while len(self._shown) >= MAX_SHOWN:
+            self._close(self._shown[0])
         self._shown.append(panel)
         self._place()
         panel.window.orderFrontRegardless()
@@ -123,8 +151,10 @@ class Panels:
         icon = self._status_item.button().window()
         screen = icon.screen() if icon else None
         room = (screen or AppKit.NSScreen.mainScreen()).visibleFrame()
-        rightmost = room.origin.x + room.size.width - WIDTH - GAP
-        left = max(room.origin.x, min(rightmost, icon.frame().origin.x - WIDTH / 2)) if screen else rightmost
+        left = room.origin.x + room.size.width - WIDTH - GAP
+        if screen:
+            under_the_icon = icon.frame().origin.x - WIDTH / 2
+            left = max(room.origin.x, min(left, under_the_icon))
         top = room.origin.y + room.size.height - GAP
         for panel in self._shown:
             panel.window.setFrameTopLeftPoint_((left, top))

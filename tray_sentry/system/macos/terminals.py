@@ -3,29 +3,31 @@
 import os
 import plistlib
 import shlex
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tray_sentry.errors import SystemRefused
 from tray_sentry.system import processes
 from tray_sentry.system.macos.applescript import osascript
-from tray_sentry.system.start_folder import StartFolder, portable_terminals
+from tray_sentry.system.start_folder import StartFolder, has_application, portable_terminals
 
 _ITERM = "com.googlecode.iterm2"
+_BUNDLE_ID_VARIABLE = "__CFBundleIdentifier"
 
 
-def _has_iterm() -> bool:
-    return any((folder / "iTerm.app").exists() for folder in (Path("/Applications"), Path.home() / "Applications"))
+class _Terminal(NamedTuple):
+    bundle_id: str
+    term_program: str
+    run_options: list[str] | None
+    """What it takes before a command. None if a command has to be typed into it."""
 
 
-# By application: its bundle id, its TERM_PROGRAM, and what it takes before a command if it takes one.
-_TERMINALS: dict[str, tuple[str, str, list[str] | None]] = {
-    "Terminal": ("com.apple.Terminal", "Apple_Terminal", None),
-    "iTerm": (_ITERM, "iTerm.app", None),
-    "Ghostty": ("com.mitchellh.ghostty", "ghostty", ["-e"]),
-    "WezTerm": ("com.github.wez.wezterm", "WezTerm", ["start", "--"]),
-    "kitty": ("net.kovidgoyal.kitty", "kitty", []),
-    "Alacritty": ("org.alacritty", "alacritty", ["-e"]),
+_TERMINALS = {
+    "Terminal": _Terminal("com.apple.Terminal", "Apple_Terminal", None),
+    "iTerm": _Terminal(_ITERM, "iTerm.app", None),
+    "Ghostty": _Terminal("com.mitchellh.ghostty", "ghostty", ["-e"]),
+    "WezTerm": _Terminal("com.github.wez.wezterm", "WezTerm", ["start", "--"]),
+    "kitty": _Terminal("net.kovidgoyal.kitty", "kitty", []),
+    "Alacritty": _Terminal("org.alacritty", "alacritty", ["-e"]),
 }
 # The user's own shell finds `claude`, as launchd's short PATH would not.
 _IN_FOLDER = ["/bin/sh", "-c", 'cd "$1" && exec "${SHELL:-/bin/zsh}" -l -i -c "$2"', "sh"]
@@ -33,22 +35,28 @@ _IN_FOLDER = ["/bin/sh", "-c", 'cd "$1" && exec "${SHELL:-/bin/zsh}" -l -i -c "$
 
 def present() -> str:
     """kitty and Alacritty set no TERM_PROGRAM, and tmux sets its own."""
-    for position, variable in ((1, "TERM_PROGRAM"), (0, "__CFBundleIdentifier")):
-        for name, facts in _TERMINALS.items():
-            if facts[position] == os.environ.get(variable):
-                return name
+    for name, terminal in _TERMINALS.items():
+        if terminal.term_program == os.environ.get("TERM_PROGRAM"):
+            return name
+    for name, terminal in _TERMINALS.items():
+        if terminal.bundle_id == os.environ.get(_BUNDLE_ID_VARIABLE):
+            return name
     return ""
 
 
 def command_lines(usual: str, folder: str, command: list[str]) -> list[list[str]]:
     """Ways to run `command` in `folder`: in the user's usual terminal, and else in Terminal."""
-    lines = []
-    for name in dict.fromkeys([usual if usual in _TERMINALS else "Terminal", "Terminal"]):
-        if (options := _TERMINALS[name][2]) is None:
-            lines.append(osascript(_typing_script(name), folder, *command))
-        else:
-            lines.append(["open", "-na", name, "--args", *options, *_IN_FOLDER, folder, shlex.join(command)])
-    return lines
+    names = ["Terminal"]
+    if usual in _TERMINALS and usual != "Terminal":
+        names.insert(0, usual)
+    return [_command_line(name, folder, command) for name in names]
+
+
+def _command_line(name: str, folder: str, command: list[str]) -> list[str]:
+    options = _TERMINALS[name].run_options
+    if options is None:
+        return osascript(_typing_script(name), folder, *command)
+    return ["open", "-na", name, "--args", *options, *_IN_FOLDER, folder, shlex.join(command)]
 
 
 def _typing_script(name: str) -> list[str]:
@@ -92,7 +100,11 @@ class ITerm(StartFolder):
         if processes.output(["pgrep", "-ax", "iTerm2"]):
             raise ValueError("it is running, and would overwrite the change")
         profile = self._default_profile(settings)
-        profile |= {"Custom Directory": "Yes", "Working Directory": folder} if folder else {"Custom Directory": "No"}
+        if folder:
+            profile["Custom Directory"] = "Yes"
+            profile["Working Directory"] = folder
+        else:
+            profile["Custom Directory"] = "No"
         return plistlib.dumps(settings)
 
     def write(self, before: bytes | None, after: bytes | None) -> None:
@@ -102,4 +114,7 @@ class ITerm(StartFolder):
 
 def start_folders() -> list[StartFolder]:
     steps = "In Settings > Profiles > Shell, tick Run command and Run inside shell, and enter cd and, in quotes, {}."
-    return [StartFolder("Terminal", steps), *([ITerm()] if _has_iterm() else []), *portable_terminals()]
+    found = [StartFolder("Terminal", steps)]
+    if has_application("iTerm"):
+        found.append(ITerm())
+    return found + portable_terminals()

@@ -13,7 +13,7 @@ from pystray import _darwin
 from tray_sentry.system.macos import glyph
 from tray_sentry.system.macos.panel import Panels
 from tray_sentry.system.names import NAME
-from tray_sentry.system.tray import Action, Notice, Tray, TrayState
+from tray_sentry.system.tray import Action, Notice, Tray, TrayState, do_nothing
 
 NO_PANEL = (
     "Alerts cannot be shown under the icon, and macOS may hide the plain notifications that stand in for them. "
@@ -33,7 +33,7 @@ class _Handlers:
         return self._count
 
     def __getitem__(self, tag: int) -> Any:
-        return self._by_tag.get(tag, bool)
+        return self._by_tag.get(tag, do_nothing)
 
     def append(self, handler: Any) -> None:
         self._by_tag[self._count] = handler
@@ -55,7 +55,8 @@ class MenuBarIcon(Tray, _darwin.Icon):
     def __init__(self, notify: Callable[[str, str], object]) -> None:
         self._notify_with = notify
         self._handlers = _Handlers()
-        self._menu_is_open = self._menu_is_stale = False
+        self._menu_is_open = False
+        self._menu_is_stale = False
         self._menu_delegate = TraySentryMenuDelegate.alloc().init()
         self._menu_delegate.on_change = self._follow_menu
         AppKit.NSApplication.sharedApplication().setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
@@ -79,8 +80,12 @@ class MenuBarIcon(Tray, _darwin.Icon):
             self.call_in_loop(self._update_menu)
 
     def _update_menu(self) -> None:
-        self._menu_is_stale = self._menu_is_open
-        if not self._menu_is_open and (menu := self._create_menu(self.menu, self._handlers)):
+        if self._menu_is_open:
+            self._menu_is_stale = True
+            return
+        self._menu_is_stale = False
+        menu = self._create_menu(self.menu, self._handlers)
+        if menu:
             menu.setDelegate_(self._menu_delegate)
             self._status_item.setMenu_(menu)
             self._menu_handle = (menu, self._handlers)
@@ -110,4 +115,5 @@ class MenuBarIcon(Tray, _darwin.Icon):
         button = self._status_item.button()
         button.setImage_(image)
         button.setImagePosition_(AppKit.NSImageLeft)
-        button.setTitle_(str(self._state.count) if self._state.state.startswith("badge") else "")
+        has_count = self._state.state.startswith("badge")
+        button.setTitle_(str(self._state.count) if has_count else "")

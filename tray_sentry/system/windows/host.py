@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import os
 import shutil
-import struct
 import subprocess
 import sys
 import time
@@ -13,47 +12,52 @@ from typing import TYPE_CHECKING, NoReturn
 
 import platformdirs
 
-from tray_sentry.core.disk import read_file
 from tray_sentry.storage import files
 from tray_sentry.system import processes, quoting
 from tray_sentry.system.base import LoginEntry, System
 from tray_sentry.system.names import TITLE
 from tray_sentry.system.processes import child_env, succeeds
 from tray_sentry.system.tray import ASSETS
+from tray_sentry.system.windows import programs
 
 if TYPE_CHECKING:
     from tray_sentry.system.start_folder import StartFolder
     from tray_sentry.system.tray import Tray
 
 CREATE_NEW_CONSOLE = 0x10
-_CONSOLE_SUBSYSTEM = 3
-_GUESTS_FRESH_FOR = {True: 1.0, False: 10.0}
-"""By whether the one asked about was running: only then would a stale answer start it again."""
+# How long WSL's answer is believed. Only a stale "running" would start a guest again.
+_RUNNING_FRESH_SECONDS = 1.0
+_STOPPED_FRESH_SECONDS = 10.0
+_POWERSHELL_PROFILE = "Microsoft.PowerShell_profile.ps1"
 
 
-def _has_console(program: str) -> bool:
-    with contextlib.suppress(OSError, struct.error):
-        data = read_file(program, 4096, cut=True)
-        (header,) = struct.unpack_from("<I", data, 0x3C)
-        return bool(struct.unpack_from("<H", data, header + 92)[0] == _CONSOLE_SUBSYSTEM)
-    return False
+def _running_guests() -> list[str]:
+    env = child_env() | {"WSL_UTF8": "1"}
+    said = processes.output(["wsl", "--list", "--running", "--quiet"], env=env) or b""
+    return said.decode(errors="replace").lower().split()
 
 
-def _short_name(path: str) -> str:
-    """The path with its folders in 8.3 form, which has no spaces, where the volume keeps such names."""
-    if sys.platform == "win32":
-        folder, name = os.path.split(path)
-        buffer = ctypes.create_unicode_buffer(1024)
-        if 0 < ctypes.windll.kernel32.GetShortPathNameW(folder, buffer, len(buffer)) < len(buffer):
-            return os.path.join(buffer.value, name)
-    return path
+def _git_bash() -> str | None:
+    """It is looked for in the order that Claude Code uses."""
+    candidates = [
+        os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", ""),
+        r"C:\Program Files\Git\bin\bash.exe",
+        r"C:\Program Files (x86)\Git\bin\bash.exe",
+    ]
+    if git := shutil.which("git"):
+        candidates.append(str(Path(git).parents[1] / "bin/bash.exe"))
+    return next((path for path in candidates if os.path.isfile(path)), None)
 
 
 def _hook_word(word: str) -> str:
-    for spelling in (word, _short_name(word)):
-        if quoting.is_plain(spelling := spelling.replace("\\", "/")):
-            return spelling
-    return quoting.for_bash_and_powershell(word.replace("\\", "/"))
+    """Without quotes if it can be, so that it needs no shell."""
+    with_slashes = word.replace("\\", "/")
+    if quoting.is_plain(with_slashes):
+        return with_slashes
+    shortened = programs.short_name(word).replace("\\", "/")
+    if quoting.is_plain(shortened):
+        return shortened
+    return quoting.for_bash_and_powershell(with_slashes)
 
 
 class Windows(System):
@@ -63,16 +67,18 @@ class Windows(System):
         "Windows hides a new icon behind the ^ on the taskbar: drag it out to keep it in view. "
         "Quit the tray before you upgrade tray-sentry, since Windows cannot replace files that are in use."
     )
-    _guests: tuple[float, list[str]] = (float("-inf"), [])
+
+    def __init__(self) -> None:
+        self._guests: list[str] = []
+        self._guests_asked_at = float("-inf")
 
     def is_guest_running(self, mount: str) -> bool:
         name = mount.replace("/", "\\").rpartition("\\")[2].lower()
-        asked, names = self._guests
-        if time.monotonic() - asked > _GUESTS_FRESH_FOR[name in names]:
-            said = processes.output(["wsl", "--list", "--running", "--quiet"], env=child_env() | {"WSL_UTF8": "1"})
-            names = (said or b"").replace(b"\0", b"").decode(errors="replace").lower().split()
-            self._guests = (time.monotonic(), names)
-        return name in names
+        fresh_seconds = _RUNNING_FRESH_SECONDS if name in self._guests else _STOPPED_FRESH_SECONDS
+        if time.monotonic() - self._guests_asked_at > fresh_seconds:
+            self._guests = _running_guests()
+            self._guests_asked_at = time.monotonic()
+        return name in self._guests
 
     def link_folder(self, link: Path, target: Path) -> None:
         """A junction, which unlike a symbolic link needs no privilege."""
@@ -92,35 +98,30 @@ class Windows(System):
         return " ".join(map(_hook_word, command)) + " ; exit 0"
 
     def hook_shell(self) -> list[str]:
-        git = shutil.which("git")
-        usual = [rf"C:\{folder}\Git\bin\bash.exe" for folder in ("Program Files", "Program Files (x86)")]
-        candidates = [
-            os.environ.get("CLAUDE_CODE_GIT_BASH_PATH"),
-            *usual,
-            git and Path(git).parents[1] / "bin/bash.exe",
-        ]
-        bash = next((str(path) for path in candidates if path and os.path.isfile(path)), None)
-        return [bash, "-c"] if bash else [self._powershell(), "-NoProfile", "-NonInteractive", "-Command"]
-
-    def _powershell(self) -> str:
-        return shutil.which("pwsh") or "powershell"
+        if bash := _git_bash():
+            return [bash, "-c"]
+        powershell = shutil.which("pwsh") or "powershell"
+        return [powershell, "-NoProfile", "-NonInteractive", "-Command"]
 
     def login_shell(self) -> str:
         return "powershell"
 
     def powershell_profiles(self) -> dict[str, Path]:
-        editions = {**({"pwsh": "PowerShell"} if shutil.which("pwsh") else {}), "powershell": "WindowsPowerShell"}
         documents = platformdirs.user_documents_path()
-        return {name: documents / folder / "Microsoft.PowerShell_profile.ps1" for name, folder in editions.items()}
+        profiles = {}
+        if shutil.which("pwsh"):
+            profiles["pwsh"] = documents / "PowerShell" / _POWERSHELL_PROFILE
+        profiles["powershell"] = documents / "WindowsPowerShell" / _POWERSHELL_PROFILE
+        return profiles
 
     def why_scripts_cannot_run(self, powershell: str) -> str:
         # What the calling PowerShell has set for itself says nothing of a new one, and breaks the other edition.
         inherited = ("PSMODULEPATH", "PSEXECUTIONPOLICYPREFERENCE")
         env = {name: value for name, value in child_env().items() if name.upper() not in inherited}
-        said = processes.output(
-            [powershell, "-NoProfile", "-NonInteractive", "-Command", "Get-ExecutionPolicy"], env=env
-        )
-        if (policy := (said or b"").decode(errors="replace").strip()) not in ("Restricted", "AllSigned"):
+        command = [powershell, "-NoProfile", "-NonInteractive", "-Command", "Get-ExecutionPolicy"]
+        said = processes.output(command, env=env) or b""
+        policy = said.decode(errors="replace").strip()
+        if policy not in ("Restricted", "AllSigned"):
             return ""
         return (
             f"The guard was not added to {powershell}, whose execution policy {policy} would refuse it at every start. "
@@ -128,7 +129,7 @@ class Windows(System):
         )
 
     def login_problem(self, command: list[str]) -> str:
-        if _has_console(command[0]):
+        if programs.has_console(command[0]):
             return (
                 "It opens a console window, because its pythonw.exe is a console program. "
                 "uv before 0.12.4 makes such ones: upgrade uv, and install tray-sentry again."

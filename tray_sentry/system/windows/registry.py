@@ -30,43 +30,70 @@ def _value(key: str, name: str, hive: int = winreg.HKEY_CURRENT_USER) -> object:
         return None
 
 
+def _set_value(key: str, name: str, value: str) -> None:
+    with winreg.CreateKey(winreg.HKEY_CURRENT_USER, key) as opened:
+        winreg.SetValueEx(opened, name, 0, winreg.REG_SZ, value)
+
+
+def _delete_value(key: str, name: str) -> None:
+    with (
+        contextlib.suppress(FileNotFoundError),
+        winreg.OpenKey(winreg.HKEY_CURRENT_USER, key, 0, winreg.KEY_SET_VALUE) as opened,
+    ):
+        winreg.DeleteValue(opened, name)
+
+
+def _is_disabled_in_task_manager() -> bool:
+    """It makes the first byte odd."""
+    approval = _value(APPROVED, registered_name())
+    if not isinstance(approval, bytes) or not approval:
+        return False
+    return approval[0] % 2 == 1
+
+
 def login_entry() -> LoginEntry | None:
-    line, approval = _value(RUN, registered_name()), _value(APPROVED, registered_name())
+    line = _value(RUN, registered_name())
     if not isinstance(line, str):
         return None
-    # Task Manager makes the first byte odd when it disables an entry.
-    disabled = isinstance(approval, bytes) and bool(approval) and approval[0] % 2 == 1
-    return LoginEntry([inside or bare for inside, bare in re.findall(r'"([^"]*)"|(\S+)', line)], not disabled)
+    command = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', line)]
+    return LoginEntry(command, enabled=not _is_disabled_in_task_manager())
 
 
 def set_login_entry(command: list[str] | None) -> None:
     line = subprocess.list2cmdline(command or [])
     if len(line) > _MAX_COMMAND:
         raise SystemRefused(f"Windows ignores a login command of over {_MAX_COMMAND} characters. Use shorter paths.")
-    for key in (APPROVED,) if command else (APPROVED, RUN):
-        with (
-            contextlib.suppress(FileNotFoundError),
-            winreg.OpenKey(winreg.HKEY_CURRENT_USER, key, 0, winreg.KEY_SET_VALUE) as opened,
-        ):
-            winreg.DeleteValue(opened, registered_name())
+    _delete_value(APPROVED, registered_name())
     if command:
-        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, RUN) as opened:
-            winreg.SetValueEx(opened, registered_name(), 0, winreg.REG_SZ, line)
+        _set_value(RUN, registered_name(), line)
+    else:
+        _delete_value(RUN, registered_name())
 
 
 def toasts_enabled() -> bool:
     for_all = _value(rf"{_CURRENT_VERSION}\PushNotifications", "ToastEnabled")
-    return 0 not in (for_all, _value(rf"{TOAST_SETTINGS}\{registered_name()}", "Enabled"))
+    for_us = _value(_toast_settings_key(), "Enabled")
+    return for_all != 0 and for_us != 0
 
 
-def _toast_keys() -> tuple[str, str]:
-    """That of our name and icon, and that of our link scheme."""
-    return rf"{CLASSES}\AppUserModelId\{registered_name()}", rf"{CLASSES}\{registered_name()}"
+def _toast_settings_key() -> str:
+    return rf"{TOAST_SETTINGS}\{registered_name()}"
+
+
+def _identity_key() -> str:
+    """It holds our name and icon."""
+    return rf"{CLASSES}\AppUserModelId\{registered_name()}"
+
+
+def _link_scheme_key() -> str:
+    return rf"{CLASSES}\{registered_name()}"
 
 
 def register_for_toasts(link_command: Sequence[str]) -> None:
-    identity, scheme = _toast_keys()
-    line = f'"{link_command[0]}" {subprocess.list2cmdline(link_command[1:])}'.replace("%", "%%")
+    identity = _identity_key()
+    scheme = _link_scheme_key()
+    program, *arguments = link_command
+    line = f'"{program}" {subprocess.list2cmdline(arguments)}'.replace("%", "%%")
     for key, name, value in (
         (identity, "DisplayName", TITLE),
         (identity, "IconUri", str(icon_file("notice"))),
@@ -75,26 +102,25 @@ def register_for_toasts(link_command: Sequence[str]) -> None:
         (rf"{scheme}\shell\open\command", "", f'{line} "%1"'),
     ):
         if _value(key, name) != value:
-            with winreg.CreateKey(winreg.HKEY_CURRENT_USER, key) as opened:
-                winreg.SetValueEx(opened, name, 0, winreg.REG_SZ, value)
+            _set_value(key, name, value)
 
 
 def is_registered_for_toasts() -> bool:
-    identity, scheme = _toast_keys()
-    return bool(_value(identity, "DisplayName") or _value(scheme, ""))
+    return bool(_value(_identity_key(), "DisplayName") or _value(_link_scheme_key(), ""))
 
 
 def delete_tree(key: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         with winreg.OpenKey(winreg.HKEY_CURRENT_USER, key) as opened:
-            names = [winreg.EnumKey(opened, number) for number in range(winreg.QueryInfoKey(opened)[0])]
+            subkey_count = winreg.QueryInfoKey(opened)[0]
+            names = [winreg.EnumKey(opened, number) for number in range(subkey_count)]
         for name in names:
             delete_tree(rf"{key}\{name}")
         winreg.DeleteKey(winreg.HKEY_CURRENT_USER, key)
 
 
 def unregister_for_toasts() -> None:
-    for key in (*_toast_keys(), rf"{TOAST_SETTINGS}\{registered_name()}"):
+    for key in (_identity_key(), _link_scheme_key(), _toast_settings_key()):
         delete_tree(key)
 
 

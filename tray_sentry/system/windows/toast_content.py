@@ -5,7 +5,7 @@ from collections import deque
 from xml.etree import ElementTree
 
 from tray_sentry.system.names import registered_name
-from tray_sentry.system.tray import Action, Notice
+from tray_sentry.system.tray import Action, Notice, do_nothing
 
 MAX_BUTTONS = 5
 _MAX_REMEMBERED = 20
@@ -29,15 +29,18 @@ class Links:
         actions: dict[str, Action] = {}
 
         def link(action: Action) -> str:
-            actions[token := secrets.token_hex(16)] = action
+            token = secrets.token_hex(16)
+            actions[token] = action
             return f"{registered_name()}:{token}"
 
-        toast = ElementTree.Element("toast", activationType="protocol", launch=link(notice.on_click or bool))
-        binding = ElementTree.SubElement(ElementTree.SubElement(toast, "visual"), "binding", template="ToastGeneric")
+        toast = ElementTree.Element("toast", activationType="protocol", launch=link(notice.on_click or do_nothing))
+        visual = ElementTree.SubElement(toast, "visual")
+        binding = ElementTree.SubElement(visual, "binding", template="ToastGeneric")
         for text in (notice.title, notice.body):
             ElementTree.SubElement(binding, "text").text = text
-        row = ElementTree.SubElement(toast, "actions") if notice.buttons else toast
-        for label, action in notice.buttons[:MAX_BUTTONS]:
-            ElementTree.SubElement(row, "action", content=label, activationType="protocol", arguments=link(action))
+        if notice.buttons:
+            row = ElementTree.SubElement(toast, "actions")
+            for label, action in notice.buttons[:MAX_BUTTONS]:
+                ElementTree.SubElement(row, "action", content=label, activationType="protocol", arguments=link(action))
         self._notices.append(actions)
         return ElementTree.tostring(toast, "unicode")

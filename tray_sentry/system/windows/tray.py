@@ -17,7 +17,9 @@ from tray_sentry.system.windows.toast_content import Links
 
 assert sys.platform == "win32"
 
-WM_QUERYENDSESSION, WM_ENDSESSION = 0x11, 0x16
+WM_QUERYENDSESSION = 0x11
+WM_ENDSESSION = 0x16
+WM_CANCELMODE = 0x1F
 WM_CALL = win32.WM_USER + 20
 NIN_BALLOONUSERCLICK = win32.WM_USER + 5
 
@@ -34,11 +36,15 @@ class NotifyIcon(Tray, _win32.Icon):
             WM_CALL: lambda wparam, lparam: self._run_calls(),
             # pystray answers 0 to what it does not know, which here would hold up a shutdown.
             WM_QUERYENDSESSION: lambda wparam, lparam: 1,
-            WM_ENDSESSION: lambda ending, lparam: self.quit() if ending else 0,
+            WM_ENDSESSION: self._on_end_of_session,
         }
         # Python's own Ctrl+C handler cannot run while the loop waits for a message.
         self._on_console_event = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(self._close_for_console)
         ctypes.windll.kernel32.SetConsoleCtrlHandler(self._on_console_event, True)
+
+    def _on_end_of_session(self, is_ending: int, lparam: int) -> None:
+        if is_ending:
+            self.quit()
 
     def _close_for_console(self, event: int) -> int:
         self.close()
@@ -52,18 +58,20 @@ class NotifyIcon(Tray, _win32.Icon):
     def _run_calls(self) -> None:
         # An open menu runs a message loop of its own, and an update would destroy it under the pointer.
         while self._calls and not self._menu_is_open:
-            self._calls.popleft()()
+            action = self._calls.popleft()
+            action()
 
     def close(self) -> None:
         if self._menu_is_open:
-            ctypes.windll.user32.PostMessageW(ctypes.c_void_p(self._menu_hwnd), 0x1F, 0, 0)  # WM_CANCELMODE
+            ctypes.windll.user32.PostMessageW(ctypes.c_void_p(self._menu_hwnd), WM_CANCELMODE, 0, 0)
         super().close()
 
     def escape_label(self, label: str) -> str:
         return label.replace("&", "&&")
 
     def show_state(self, look: TrayState) -> None:
-        super().show_state(dataclasses.replace(look, tooltip=text.fit(f"{TITLE}: {look.tooltip}", text.MAX_TOOLTIP)))
+        tooltip = text.fit(f"{TITLE}: {look.tooltip}", text.MAX_TOOLTIP)
+        super().show_state(dataclasses.replace(look, tooltip=tooltip))
 
     def show_notice(self, notice: Notice) -> None:
         try:
@@ -74,7 +82,11 @@ class NotifyIcon(Tray, _win32.Icon):
             self.notify(text.fit(notice.body, text.MAX_BODY), text.fit(notice.title, text.MAX_TITLE))
 
     def follow_link(self, token: str) -> None:
-        self.call_in_loop(lambda: (action := self._links.take(token)) and action())
+        self.call_in_loop(lambda: self._run_link(token))
+
+    def _run_link(self, token: str) -> None:
+        if action := self._links.take(token):
+            action()
 
     def quit(self) -> None:
         self._clear_toasts()
