@@ -3,6 +3,7 @@
 `filelock` does the same, but importing it costs 4.7 MB, over a tenth of the tray's memory budget.
 """
 
+import contextlib
 import os
 import sys
 import time
@@ -11,20 +12,33 @@ from typing import Self
 
 from tray_sentry.errors import Busy
 
+if sys.platform == "win32":
+    import msvcrt
 
-def _try_lock(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
+    def _try_lock(descriptor: int) -> bool:
+        try:
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
+        except OSError:  # Windows says EACCES when another holds it, and Wine gives no number.
+            return False
+        return True
 
+    def _unlock(descriptor: int) -> None:
+        """Windows may take its time over a lock that is only closed."""
+        with contextlib.suppress(OSError):
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    def _unlock(descriptor: int) -> None:
+        """Closing the file frees it at once."""
 
 
 class Lock:
@@ -48,13 +62,16 @@ class Lock:
 
     def is_intact(self) -> bool:
         """False once its file is deleted, since others then see no lock."""
+        if self._descriptor is None:
+            return False
         try:
-            return self._descriptor is not None and os.path.samestat(os.fstat(self._descriptor), os.stat(self._path))
+            return os.path.samestat(os.fstat(self._descriptor), os.stat(self._path))
         except OSError:
             return False
 
     def release(self) -> None:
         if self._descriptor is not None:
+            _unlock(self._descriptor)
             os.close(self._descriptor)
             self._descriptor = None
 
