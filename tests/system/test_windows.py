@@ -159,6 +159,14 @@ def the_users_scheme_in_force(scheme):
         output(["reg", "delete", machines, "/f"])
 
 
+def text_once_readable(path):
+    """Windows refuses to open a file in the moment when it is replaced."""
+    try:
+        return path.read_text()
+    except PermissionError:
+        return ""
+
+
 def test_a_toasts_button_reaches_its_action_through_the_link_scheme_and_uninstall_removes_that(world, monkeypatch):
     from tray_sentry.system.windows import registry, toasts
 
@@ -178,7 +186,7 @@ def test_a_toasts_button_reaches_its_action_through_the_link_scheme_and_uninstal
         until(system.current().is_registered)
         with the_users_scheme_in_force("tray-sentry-trial"):
             os.startfile(next(b.get("arguments") for b in buttons if b.get("content") == "Allow this folder"))
-        until(lambda: "always_ok_dirs" in world.config.read_text())
+        until(lambda: "always_ok_dirs" in text_once_readable(world.config))
         ctypes.windll.user32.SendMessageW(ctypes.c_void_p(icon._hwnd), 0x16, 1, 0)  # The user logs off.
         assert not icon._setup_thread.is_alive()
     finally:
