@@ -159,6 +159,7 @@ def test_one_click_moves_it(world, desktop, claude, way):
     until(desktop.icon_colours)
     terminal = stray.start()
     terminal.expect("[ Move ]")
+    until(desktop.notices)  # The row does not wait for the daemon, which rightly says nothing of a session that moved.
     if way == "row":
         terminal.press("C-x", "Tab", "m")
     else:

@@ -49,7 +49,5 @@ class Terminal:
         self.press("Enter")
 
     def press(self, *keys):
-        self._call("send-keys", keys[0])
-        for key in keys[1:]:
-            time.sleep(0.5)
-            self._call("send-keys", key)
+        """All in one write. Claude Code forgets the first key of a chord if the second comes late."""
+        self._call("send-keys", *keys)
