@@ -10,15 +10,18 @@ from tray_sentry import system
 from tray_sentry.actions import folders, processes, switches
 from tray_sentry.actions.result import Result
 from tray_sentry.claude.profile import all_layouts, remember
+from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import listed, plain, short_path
 from tray_sentry.errors import EXPECTED, failures_of
 from tray_sentry.integrations import autostart, hooks, launcher, obstacles, on_path, plugin, shell, terminal
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import inbox, ledger, move_requests, prefs
-from tray_sentry.state.config_file import ConfigFile, Draft
+from tray_sentry.state.config_draft import Draft
+from tray_sentry.state.config_file import ConfigFile
 
-OLDER_HOOK, SHELLS = hooks.OLDER, list(shell.SHELLS)
+OLDER_HOOK = hooks.OLDER
+SHELLS = list(shell.SHELLS)
 
 
 def guard_script(name: str) -> str:
@@ -35,10 +38,27 @@ class Change:
 
 def make_all(changes: list[Change], message: str) -> Result:
     """One that cannot be made does not hold back the others."""
-    remarks: list[str | None] = []
-    failures = failures_of([change.make for change in changes if change.make], lambda make: remarks.append(make()))
-    partly = "The rest is done, but not this:" if len(failures) < len(changes) else ""
-    return Result(partly if failures else message, list(filter(None, remarks)), failures=list(dict.fromkeys(failures)))
+    remarks: list[str] = []
+
+    def make(change: Change) -> None:
+        if change.make and (remark := change.make()):
+            remarks.append(remark)
+
+    failures = failures_of(changes, make)
+    if not failures:
+        return Result(message, remarks)
+    some_were_made = len(failures) < len(changes)
+    heading = "The rest is done, but not this:" if some_were_made else ""
+    return Result(heading, remarks, failures=list(dict.fromkeys(failures)))
+
+
+def _shown(*paths: Path) -> str:
+    return listed([short_path(str(path)) for path in paths])
+
+
+def _local_layouts() -> list[Layout]:
+    """Not those of another system, such as WSL's."""
+    return [layout for layout in all_layouts() if not layout.disk.mount]
 
 
 def _unless_done(is_done: Callable[[], bool], description: str, make: Callable[[], str | None]) -> list[Change]:
@@ -56,19 +76,21 @@ def _has_older_hook(path: Path) -> bool:
 
 
 def has_older_hook() -> bool:
-    return any(map(_has_older_hook, hooks.settings_files()))
+    return any(_has_older_hook(path) for path in hooks.settings_files())
 
 
 def syntax_mistakes() -> list[str]:
     """Those in Claude Code's settings that we can correct."""
-    found = (obstacles.ignored_settings(layout) for layout in all_layouts() if not layout.disk.mount)
+    found = (obstacles.ignored_settings(layout) for layout in _local_layouts())
     return [obstacle.cause for obstacle in found if obstacle and obstacle.is_only_syntax]
 
 
 def unguarded_shell() -> str:
     """The user's shell, if it could have the guard and does not."""
     name = system.current().login_shell()
-    return name if name in shell.SHELLS and not shell.is_installed(name) else ""
+    if name in shell.SHELLS and not shell.is_installed(name):
+        return name
+    return ""
 
 
 @dataclass
@@ -87,67 +109,91 @@ class Setup:
 
     def changes(self, catalog: Catalog) -> list[Change]:
         """Only what is not yet so."""
-
-        def add_homes(draft: Draft) -> str:
-            for home in self.homes:
-                folders.validate(folders.Field.HOME, home, draft)
-                draft.add_home(draft.this_machine, home)
-            if self.auto_homes is not None:
-                draft.set_auto_homes(draft.this_machine, self.auto_homes)
-            return ""
-
-        changes = []
-        edit = ConfigFile(catalog.main.layout).plan(add_homes)
-        if edit.after != edit.before:
-            homes = listed([short_path(home) for home in self.homes] or ["the listed homes"])
-            if self.auto_homes:
-                what = "Treat every project as its own home" + (f", and list {homes}" if self.homes else "")
-            else:
-                what = f"Expect sessions to start in {homes}"
-            what += f" (saved in {short_path(str(edit.path))})"
-            changes.append(Change(what, lambda: folders.edit(catalog, catalog.main, add_homes).text))
-        changes += self._changes_to_claude_code() if self.hook else []
-        if self.at_login and not autostart.was_turned_off():
-            what = (
-                "Watch from login on, as a systemd user unit"
-                if autostart.uses_a_service()
-                else "Start the tray at login"
-            )
-            changes += _unless_done(autostart.is_current, what, partial(autostart.switch, True))
-        for name in dict.fromkeys([*shell.shells_with_guard(), *([shell.users_shell()] if self.guard else [])]):
-            where = f", in {short_path(str(shell.profile_of(name)))}" if name in SHELLS else ""
-            what = f"Make {plain(name)} ask before a wrong start{where}"
-            changes += _unless_done(partial(shell.is_current, name), what, partial(shell.install, name))
+        changes = self._config_changes(catalog)
+        if self.hook:
+            for layout in _local_layouts():
+                changes += self._syntax_changes(layout)
+                changes += self._hook_changes(layout)
+                changes += self._plugin_changes(layout)
+        changes += self._login_changes()
+        changes += self._guard_changes()
         if on_path.is_needed():
-            changes.append(
-                Change(f"Add the tray-sentry command as {short_path(str(on_path.target()))}", on_path.install)
-            )
+            changes.append(Change(f"Add the tray-sentry command as {_shown(on_path.target())}", on_path.install))
         return changes
 
-    def _changes_to_claude_code(self) -> list[Change]:
+    def _add_homes(self, draft: Draft) -> str:
+        for home in self.homes:
+            folders.validate(folders.Field.HOME, home, draft)
+            draft.add_home(draft.this_machine, home)
+        if self.auto_homes is not None:
+            draft.set_auto_homes(draft.this_machine, self.auto_homes)
+        return ""
+
+    def _describe_homes(self) -> str:
+        homes = listed([short_path(home) for home in self.homes] or ["the listed homes"])
+        if not self.auto_homes:
+            return f"Expect sessions to start in {homes}"
+        if self.homes:
+            return f"{switches.AUTO_HOMES_LABEL}, and list {homes}"
+        return switches.AUTO_HOMES_LABEL
+
+    def _config_changes(self, catalog: Catalog) -> list[Change]:
+        edit = ConfigFile(catalog.main.layout).plan(self._add_homes)
+        if edit.after == edit.before:
+            return []
+        what = f"{self._describe_homes()} (saved in {_shown(edit.path)})"
+        return [Change(what, lambda: folders.edit(catalog, catalog.main, self._add_homes).text)]
+
+    def _syntax_changes(self, layout: Layout) -> list[Change]:
+        if not self.corrects_syntax:
+            return []
+        obstacle = obstacles.ignored_settings(layout)
+        if not obstacle or not obstacle.is_only_syntax:
+            return []
+        what = f"Correct the syntax of {_shown(Path(layout.settings_file))}, and keep a backup beside it"
+        return [Change(what, partial(obstacles.correct_syntax, layout))]
+
+    def _hook_changes(self, layout: Layout) -> list[Change]:
+        path = Path(layout.settings_file)
+        what = f"Add a hook to {_shown(path)} that warns inside a session"
+        if self.replace_older_hook and _has_older_hook(path):
+            what += f", in place of {hooks.OLDER}"
+        is_done = partial(hooks.is_current, path, self.replace_older_hook)
+        return _unless_done(is_done, what, partial(hooks.add_warning, path, self.replace_older_hook))
+
+    def _plugin_changes(self, layout: Layout) -> list[Change]:
+        if not self.with_plugin:
+            return []
+        folder = plugin.folder_in(layout.root)
+        what = f"Add /home, which moves a running session, as a plugin in {_shown(folder)}"
+        return _unless_done(partial(plugin.is_current, folder), what, partial(plugin.install, folder))
+
+    def _login_changes(self) -> list[Change]:
+        if not self.at_login or autostart.was_turned_off():
+            return []
+        what = "Start the tray at login"
+        if autostart.uses_a_service():
+            what = "Watch from login on, as a systemd user unit"
+        return _unless_done(autostart.is_current, what, partial(autostart.switch, True))
+
+    def _guard_changes(self) -> list[Change]:
+        """A guard that is installed already is renewed, asked for or not."""
+        names = list(shell.shells_with_guard())
+        if self.guard:
+            names.append(shell.users_shell())
         changes = []
-        for layout in (layout for layout in all_layouts() if not layout.disk.mount):
-            path = Path(layout.settings_file)
-            if self.corrects_syntax and (obstacle := obstacles.ignored_settings(layout)) and obstacle.is_only_syntax:
-                what = f"Correct the syntax of {short_path(str(path))}, and keep a backup beside it"
-                changes.append(Change(what, partial(obstacles.correct_syntax, layout)))
-            what = f"Add a hook to {short_path(str(path))} that warns inside a session"
-            what += f", in place of {hooks.OLDER}" if self.replace_older_hook and _has_older_hook(path) else ""
-            replacing = self.replace_older_hook
-            changes += _unless_done(
-                partial(hooks.is_current, path, replacing), what, partial(hooks.add_warning, path, replacing)
-            )
-            if self.with_plugin:
-                folder = plugin.folder_in(layout.root)
-                what = f"Add /home, which moves a running session, as a plugin in {short_path(str(folder))}"
-                changes += _unless_done(partial(plugin.is_current, folder), what, partial(plugin.install, folder))
+        for name in dict.fromkeys(names):
+            what = f"Make {plain(name)} ask before a wrong start"
+            if name in SHELLS:
+                what += f", in {_shown(shell.profile_of(name))}"
+            changes += _unless_done(partial(shell.is_current, name), what, partial(shell.install, name))
         return changes
 
     def carry_out(self, catalog: Catalog, changes: list[Change]) -> Result:
-        result = make_all(changes, "Set up." if changes else "Already set up; nothing to change.")
-        if self.hook and (hindrances := switches.hook_obstacles()):
-            message = result.message if result.failures else "The rest is done, but the hook cannot work yet:"
-            result = Result(message, result.warnings, failures=[*result.failures, *hindrances])
+        message = "Set up." if changes else "Already set up; nothing to change."
+        result = make_all(changes, message)
+        if self.hook:
+            result = _with_hook_obstacles(result)
         if self.titles is not None:
             switches.turn(catalog, "titles", self.titles)
         if used := system.current().present_terminal():
@@ -162,6 +208,14 @@ class Setup:
         if self.at_login and autostart.was_turned_off():
             result.warnings.append("Start at login stays off, as you left it.")
         return result
+
+
+def _with_hook_obstacles(result: Result) -> Result:
+    hindrances = switches.hook_obstacles()
+    if not hindrances:
+        return result
+    message = result.message if result.failures else "The rest is done, but the hook cannot work yet:"
+    return Result(message, result.warnings, failures=[*result.failures, *hindrances])
 
 
 def _stop() -> None:
@@ -179,19 +233,17 @@ def _remove_launcher() -> None:
 def plan_uninstall() -> list[Change]:
     changes = []
     if paths := hooks.installed_in():
-        changes.append(Change(f"Remove the hook from {listed([short_path(str(p)) for p in paths])}", hooks.remove))
+        changes.append(Change(f"Remove the hook from {_shown(*paths)}", hooks.remove))
     if paths := plugin.installed_in():
-        changes.append(Change(f"Remove the plugin {listed([short_path(str(p)) for p in paths])}", plugin.remove))
+        changes.append(Change(f"Remove the plugin {_shown(*paths)}", plugin.remove))
     if autostart.is_installed():
         changes.append(Change("Remove the login entry and the entry in the applications menu", autostart.remove))
     if paths := shell.installed_in():
-        changes.append(
-            Change(f"Remove the shell guard from {listed([short_path(str(p)) for p in paths])}", shell.remove)
-        )
+        changes.append(Change(f"Remove the shell guard from {_shown(*paths)}", shell.remove))
     if names := list(ledger.entries(ledger.TERMINAL)):
         changes.append(Change(f"Restore the start folder of {listed(names)}", terminal.restore))
     if on_path.is_installed():
-        changes.append(Change(f"Remove {short_path(str(on_path.target()))}", on_path.remove))
+        changes.append(Change(f"Remove {_shown(on_path.target())}", on_path.remove))
     if launcher.script_file().exists():
         changes.append(Change("Remove the script that the hook runs", _remove_launcher))
     if inbox.DAEMON.is_running():
@@ -204,5 +256,10 @@ def plan_uninstall() -> list[Change]:
 def plan_terminals(catalog: Catalog) -> list[Change]:
     """Pointing each installed terminal at the canonical home."""
     offers = terminal.offers(catalog.main.home().path)
-    changes = [Change(o.describe(), None if o.after is None else partial(terminal.accept, o)) for o in offers]
-    return changes or [Change("None of your terminals has a start folder that tray-sentry can set.", None)]
+    if not offers:
+        return [Change("None of your terminals has a start folder that tray-sentry can set.", None)]
+    changes = []
+    for offer in offers:
+        make = None if offer.after is None else partial(terminal.accept, offer)
+        changes.append(Change(offer.describe(), make))
+    return changes

@@ -15,7 +15,8 @@ from tray_sentry.core.rule import Verdict
 from tray_sentry.errors import Refused, describe
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import prefs
-from tray_sentry.state.config_file import ConfigFile, Draft
+from tray_sentry.state.config_draft import Draft
+from tray_sentry.state.config_file import ConfigFile
 
 
 @dataclass
@@ -25,9 +26,14 @@ class Form:
     profiles: list[str]
 
     def entries(self) -> list[tuple[Field, Any]]:
-        homes = [(Field.HOME if m.is_this else Field.OTHER_MACHINES_HOME, h) for m in self.machines for h in m.homes]
-        allowed = [(kind, value) for kind, values in self.allowed.items() for value in values]
-        return [*homes, *allowed, *((Field.PROFILE, root) for root in self.profiles)]
+        entries: list[tuple[Field, Any]] = []
+        for machine in self.machines:
+            kind = Field.HOME if machine.is_this else Field.OTHER_MACHINES_HOME
+            entries.extend((kind, home) for home in machine.homes)
+        for kind, values in self.allowed.items():
+            entries.extend((kind, value) for value in values)
+        entries.extend((Field.PROFILE, root) for root in self.profiles)
+        return entries
 
 
 @dataclass
@@ -41,12 +47,34 @@ class Review:
     """For the folder that is being tried."""
     verdict_text: str = ""
 
+    def add(self, kind: Field, text: str, problem: str, prevents_saving: bool) -> None:
+        if prevents_saving:
+            self.mistakes[kind, text] = problem
+        else:
+            self.remarks[kind, text] = problem
+
+
+def _try_folder(catalog: Catalog, draft: Draft, folder: str, review: Review) -> None:
+    """Adds to the review what a start in `folder` would get once the draft is saved."""
+    layout = catalog.main.layout
+    data = json.dumps(draft.data).encode()
+    try:
+        settings = config.interpret("These settings", data, layout.disk, draft.this_machine)
+        checker = FolderChecker(layout, settings, state.own_files())
+        verdict = checker.verdict(config.expand(folder, layout.disk))
+        review.verdict = verdict
+        explanation = messages.explain(verdict, checker.choices(verdict.start.path))
+        review.verdict_text = f"{messages.status_label(verdict.status).capitalize()}. {explanation}"
+    except (config.PathProblem, config.ConfigError) as problem:
+        review.verdict_text = f"{problem}."
+
 
 class Settings:
     """The settings as they were when the form was loaded."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self._base = base = ConfigFile(catalog.main.layout).draft()
+        base = ConfigFile(catalog.main.layout).draft()
+        self._base = base
         machines = folders.machines(base)
         if not any(machine.is_this for machine in machines):
             machines.append(Machine(base.this_machine, [], True, base.has_auto_homes(base.this_machine)))
@@ -63,50 +91,51 @@ class Settings:
                 draft.set_auto_homes(machine.name, True)
             if machine.is_this:
                 draft.this_machine = machine.name
-        draft.data |= {str(kind): values for kind, values in form.allowed.items()}
+        for kind, values in form.allowed.items():
+            draft.data[str(kind)] = values
         return draft
 
     def review(self, catalog: Catalog, form: Form, trial: str = "") -> Review:
         draft = self._draft_of(form)
-        result = Review()
+        review = Review()
+        self._review_folders(form, draft, review)
+        self._review_machines(form, review)
+        if trial.strip():
+            _try_folder(catalog, draft, trial, review)
+        return review
+
+    def _review_folders(self, form: Form, draft: Draft, review: Review) -> None:
         saved = self.form.entries()
         for kind, value in form.entries():
             is_new = (kind, value) not in saved
             try:
                 folders.validate(kind, value, draft)
             except Refused as refusal:
-                (result.mistakes if is_new else result.remarks)[kind, str(value)] = describe(refusal)
+                review.add(kind, str(value), describe(refusal), prevents_saving=is_new)
                 continue
             if kind == Field.ALLOWED_WITH_SUBFOLDERS and (warning := folders.too_broad(value, draft)):
-                result.remarks[kind, value] = warning
-                result.to_confirm += [warning] if is_new else []
+                review.add(kind, value, warning, prevents_saving=False)
+                if is_new:
+                    review.to_confirm.append(warning)
+
+    def _review_machines(self, form: Form, review: Review) -> None:
         for machine in form.machines:
             is_new = machine not in self.form.machines
+            other_names = [other.name for other in form.machines if other is not machine]
             try:
-                folders.validate_name(machine.name, [other.name for other in form.machines if other is not machine])
+                folders.validate_name(machine.name, other_names)
             except Refused as refusal:
-                (result.mistakes if is_new else result.remarks)[Field.MACHINE_NAME, machine.name] = describe(refusal)
+                review.add(Field.MACHINE_NAME, machine.name, describe(refusal), prevents_saving=is_new)
                 continue
             if not (machine.homes or machine.has_auto_homes):
-                found = result.mistakes if is_new and not machine.is_this else result.remarks
-                found[Field.MACHINE_NAME, machine.name] = "Without a home, nothing is checked on this machine."
-        if trial.strip():
-            layout = catalog.main.layout
-            try:
-                data = json.dumps(draft.data).encode()
-                settings = config.interpret("These settings", data, layout.disk, draft.this_machine)
-                checker = FolderChecker(layout, settings, state.own_files())
-                result.verdict = verdict = checker.verdict(config.expand(trial, layout.disk))
-                explanation = messages.explain(verdict, checker.choices(verdict.start.path))
-                result.verdict_text = f"{messages.status_label(verdict.status).capitalize()}. {explanation}"
-            except (config.PathProblem, config.ConfigError) as problem:
-                result.verdict_text = f"{problem}."
-        return result
+                problem = "Without a home, nothing is checked on this machine."
+                review.add(Field.MACHINE_NAME, machine.name, problem, prevents_saving=is_new and not machine.is_this)
 
     def save(self, catalog: Catalog, form: Form) -> Result:
         """Keeps what was synced into the file since the form was loaded."""
-        if mistakes := self.review(catalog, form).mistakes:
-            raise Refused(f"Not saved. {next(iter(mistakes.values()))}")
+        mistakes = list(self.review(catalog, form).mistakes.values())
+        if mistakes:
+            raise Refused(f"Not saved. {mistakes[0]}")
 
         def change(draft: Draft) -> str:
             draft.merge(self._base, self._draft_of(form))

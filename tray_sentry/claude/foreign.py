@@ -7,6 +7,9 @@ from tray_sentry.core.disk import GONE
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.paths import contains, covers, flavour_of
 
+_HOLDERS_OF_OWNED_FOLDERS = ("home", "Users", "Volumes", "private")
+_LONGEST_ROOT = len("C:/")
+
 
 def is_foreign_bucket(bucket: str, layout: Layout) -> bool:
     if layout.flavour.windows:
@@ -17,25 +20,45 @@ def is_foreign_bucket(bucket: str, layout: Layout) -> bool:
 
 def is_foreign(folder: str, layout: Layout, config: Config) -> bool:
     """Whether a recorded folder is on another machine. One that was merely deleted here is not."""
-    flavour, disk = layout.flavour, layout.disk
+    flavour = layout.flavour
+    disk = layout.disk
     if not flavour.is_absolute(folder):
         return True
     if folder.startswith(disk.user_dir + flavour.sep):
         return False
     key = flavour.key(folder)
-    parts = flavour.split(folder)
     ours = [flavour.key(path) for path in (*config.homes, disk.user_dir)]
-    if any(covers(home, key) for home in ours if len(home) > 1) or disk.presence(folder) != GONE:
+    below_the_root = [home for home in ours if len(home) > 1]
+    if any(covers(home, key) for home in below_the_root):
         return False
-    if len(parts) > 2 and parts[1] in ("home", "Users", "Volumes", "private"):
-        owner = flavour.unsplit(parts[:3])
-        if not any(contains(flavour.key(owner), home) for home in ours) and disk.presence(owner) == GONE:
+    if disk.presence(folder) != GONE:
+        return False
+    owner = _owned_folder_above(folder, layout)
+    if owner:
+        holds_ours = any(contains(flavour.key(owner), home) for home in ours)
+        if not holds_ours and disk.presence(owner) == GONE:
             return True
-    return any(covers(flavour_of(home, flavour).key(home), key) for home in homes_elsewhere(config))
+    theirs = [flavour_of(home, flavour).key(home) for home in homes_elsewhere(config)]
+    return any(covers(home, key) for home in theirs)
+
+
+def _owned_folder_above(folder: str, layout: Layout) -> str:
+    """The user's folder or the volume that `folder` is in, such as /home/ann. Empty if it is in none."""
+    parts = layout.flavour.split(folder)
+    if len(parts) > 2 and parts[1] in _HOLDERS_OF_OWNED_FOLDERS:
+        return layout.flavour.unsplit(parts[:3])
+    return ""
 
 
 def homes_elsewhere(config: Config) -> list[str]:
     """The homes of the other machines, as written."""
-    entries = [value for name, value in (config.data.get(NODES) or {}).items() if name != config.entry]
-    homes = [home for entry in entries for home in (entry if isinstance(entry, list) else [entry])]
-    return [home for home in homes if isinstance(home, str) and len(home) > 3]
+    machines = config.data.get(NODES) or {}
+    homes = []
+    for name, entry in machines.items():
+        if name == config.entry:
+            continue
+        if isinstance(entry, list):
+            homes.extend(entry)
+        else:
+            homes.append(entry)
+    return [home for home in homes if isinstance(home, str) and len(home) > _LONGEST_ROOT]

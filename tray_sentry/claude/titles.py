@@ -11,35 +11,56 @@ from tray_sentry.core.disk import READ_FLAGS, read_file
 from tray_sentry.core.quickjson import load_object, string_at, text_of
 from tray_sentry.core.text import plain
 
-PROMPT, SUMMARY, GENERATED, RENAMED = 1, 2, 3, 4
+NO_TITLE = 0
+PROMPT = 1
+SUMMARY = 2
+GENERATED = 3
+RENAMED = 4
 """A title of a higher rank replaces one of a lower."""
 OPENING = re.compile(rb'"(?:custom-title|ai-title|summary)"')
-_KINDS = {"custom-title": (RENAMED, "customTitle"), "ai-title": (GENERATED, "aiTitle"), "summary": (SUMMARY, "summary")}
+_RANK_AND_KEY_BY_TYPE = {
+    "custom-title": (RENAMED, "customTitle"),
+    "ai-title": (GENERATED, "aiTitle"),
+    "summary": (SUMMARY, "summary"),
+}
 _CUT_PROMPT = re.compile(
     rb'"role": ?"user", ?"content": ?(?:\[\{"type": ?"text", ?"text": ?)?("(?:[^"\\]|\\u....|\\[^u]){1,400})'
 )
 _DESCRIPTION = re.compile(r"---\s*\n(?:(?!---).*\n)*?description:[ \t]*(?:[>|]-?\s*)?(.*)")
+_TAG = re.compile(r"<[a-z]+[-_][a-z_-]+>")
+"""Claude Code wraps what it adds itself, such as a slash command or an editor's selection, in a tag."""
 _LENGTH = 120
+_LONGEST_RECORD = 64 * 1024
+_LONGEST_FRONT_MATTER = 4096
 
 
 def _title_in(record: dict[str, Any]) -> tuple[int, str]:
+    """Its rank and its text."""
     kind = text_of(record, "type")
-    if kind in _KINDS:
-        return _KINDS[kind][0], text_of(record, _KINDS[kind][1])
+    if kind in _RANK_AND_KEY_BY_TYPE:
+        rank, key = _RANK_AND_KEY_BY_TYPE[kind]
+        return rank, text_of(record, key)
+    is_typed = kind == "user" and not record.get("isMeta") and not record.get("isCompactSummary")
     message = record.get("message")
-    if kind != "user" or record.get("isMeta") or record.get("isCompactSummary") or not isinstance(message, dict):
-        return 0, ""
-    content = message.get("content")
+    if is_typed and isinstance(message, dict):
+        return PROMPT, _prompt_in(message.get("content"))
+    return NO_TITLE, ""
+
+
+def _prompt_in(content: Any) -> str:
     blocks = content if isinstance(content, list) else [{"text": content}]
-    texts = (text_of(block, "text").lstrip() for block in blocks if isinstance(block, dict))
-    # Claude Code wraps what it adds itself, such as a slash command or an editor's selection, in a tag.
-    return PROMPT, next((text for text in texts if text and not re.match(r"<[a-z]+[-_][a-z_-]+>", text)), "")
+    for block in blocks:
+        if not isinstance(block, dict):
+            continue
+        text = text_of(block, "text").lstrip()
+        if text and not _TAG.match(text):
+            return text
+    return ""
 
 
 def rank_of(record: dict[str, Any]) -> int:
-    """0 if it gives no title."""
     rank, text = _title_in(record)
-    return rank if text.strip() else 0
+    return rank if text.strip() else NO_TITLE
 
 
 def is_cut_prompt(opening: bytes) -> bool:
@@ -48,7 +69,9 @@ def is_cut_prompt(opening: bytes) -> bool:
 
 def _one_line(text: str) -> str:
     words = " ".join(text[: 4 * _LENGTH].split())
-    return plain(words if len(words) <= _LENGTH else words[: _LENGTH - 1] + "…")
+    if len(words) > _LENGTH:
+        words = words[: _LENGTH - 1] + "…"
+    return plain(words)
 
 
 def title_at(path: str, offset: int) -> str:
@@ -56,18 +79,24 @@ def title_at(path: str, offset: int) -> str:
     try:
         with open(os.open(path, READ_FLAGS), "rb", buffering=2048) as file:
             file.seek(offset)
-            line = file.readline(64 * 1024)
+            line = file.readline(_LONGEST_RECORD)
     except OSError:
         return ""
     if not line.endswith(b"\n") and (cut := _CUT_PROMPT.search(line)):
-        return _one_line(string_at(cut[1].decode("utf-8", "ignore") + '"', 0)[0] or "")
-    return _one_line(_title_in(load_object(line))[1])
+        closed_string = cut[1].decode("utf-8", "ignore") + '"'
+        prompt, _ = string_at(closed_string, 0)
+        return _one_line(prompt or "")
+    _, title = _title_in(load_object(line))
+    return _one_line(title)
 
 
 def description_of(note: str) -> str:
     """From its front matter."""
     try:
-        found = _DESCRIPTION.match(read_file(note, 4096, cut=True).decode("utf-8-sig", "replace"))
+        opening = read_file(note, _LONGEST_FRONT_MATTER, cut=True)
     except OSError:
         return ""
-    return _one_line(found[1].strip().strip("\"'")) if found else ""
+    found = _DESCRIPTION.match(opening.decode("utf-8-sig", "replace"))
+    if not found:
+        return ""
+    return _one_line(found[1].strip().strip("\"'"))

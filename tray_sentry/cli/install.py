@@ -22,6 +22,7 @@ from tray_sentry.cli.common import (
     warn,
     yes_option,
 )
+from tray_sentry.core.config import Config
 from tray_sentry.core.messages import HOME_MEANS
 from tray_sentry.core.text import counted, short_path
 from tray_sentry.errors import Refused
@@ -37,32 +38,55 @@ def _choose(chosen: install.Setup, profile: ProfileSessions, asking: bool) -> No
     if asking:
         say(HOME_MEANS)
     if chosen.auto_homes is None and asking:
-        chosen.auto_homes = click.confirm(f"{AUTO_HOMES_LABEL}? If not, you list them", True)
+        chosen.auto_homes = click.confirm(f"{AUTO_HOMES_LABEL}? If not, you list them", default=True)
     elif chosen.auto_homes is None:
         chosen.auto_homes = suggest_homes.project_count(proposals) != 1
     if chosen.auto_homes:
-        chosen.homes = list(filter(None, [suggest_homes.most_used_project(profile, proposals)]))
+        main_home = suggest_homes.most_used_project(profile, proposals)
+        chosen.homes = [main_home] if main_home else []
     else:
         chosen.homes = _choose_homes(proposals, asking)
 
 
-def _choose_homes(proposals: list[suggest_homes.Proposal], asking: bool) -> list[str]:
-    chosen = [position for position, proposal in enumerate(proposals) if proposal.likely]
-    left_out = len(proposals[len(chosen) + _UNLIKELY_SHOWN :])
-    proposals = proposals[: len(chosen) + _UNLIKELY_SHOWN]
-    if proposals:
+def _show_proposals(shown: list[suggest_homes.Proposal], left_out: int) -> None:
+    if shown:
         say("Your sessions have started in these folders. The likely homes are marked.")
-    for number, proposal in enumerate(proposals, 1):
-        say(f" {'*' if proposal.likely else ' '}{number:>3}  {short_path(proposal.folder)}  ({proposal.facts})")
+    for number, proposal in enumerate(shown, 1):
+        mark = "*" if proposal.likely else " "
+        say(f" {mark}{number:>3}  {short_path(proposal.folder)}  ({proposal.facts})")
     if left_out:
         say(f"       and {counted(left_out, 'less used folder')}, which `tray-sentry audit --all` lists")
-    if proposals and asking:
-        chosen = pick("Which are homes? Name your main one first", len(proposals), chosen)
+
+
+def _choose_homes(proposals: list[suggest_homes.Proposal], asking: bool) -> list[str]:
+    chosen = [position for position, proposal in enumerate(proposals) if proposal.likely]
+    shown = proposals[: len(chosen) + _UNLIKELY_SHOWN]
+    _show_proposals(shown, left_out=len(proposals) - len(shown))
+    if shown and asking:
+        chosen = pick("Which are homes? Name your main one first", len(shown), chosen)
     if chosen:
-        return [proposals[position].folder for position in chosen]
+        return [shown[position].folder for position in chosen]
     if asking:
         return [absolute(click.prompt("Where should sessions start?"))]
     raise Failure("Your past sessions point to no project. Name its folder with --home DIR.", Exit.BAD_INPUT)
+
+
+def _needs_homes(chosen: install.Setup, config: Config) -> bool:
+    keeps_auto_homes = config.auto_homes and chosen.auto_homes is not False
+    return not (chosen.homes or config.homes or keeps_auto_homes)
+
+
+def _ask_the_rest(chosen: install.Setup) -> None:
+    if chosen.hook and install.has_older_hook():
+        question = f"Replace the older {install.OLDER_HOOK} hook? Otherwise both will warn"
+        chosen.replace_older_hook = click.confirm(question, default=True)
+    if chosen.hook and (mistakes := install.syntax_mistakes()):
+        tell(mistakes)
+        chosen.corrects_syntax = click.confirm("Correct that? All settings in the file then take effect", default=True)
+    if not chosen.guard and (shell := install.unguarded_shell()):
+        chosen.guard = click.confirm(f"Should {shell} ask before `claude` starts in a wrong folder?", default=False)
+    if not prefs.load().titles_asked:
+        chosen.titles = click.confirm(TITLES_QUESTION, default=False)
 
 
 def _confirm(changes: list[install.Change], yes: bool) -> None:
@@ -92,21 +116,18 @@ def setup(
     """Choose your projects, add the hook, and start the tray."""
     catalog = open_catalog(scan=False)
     asking = has_terminal() and not yes
-    chosen = install.Setup(list(map(absolute, homes)), hook=not no_hook, at_login=not no_autostart, guard=guard)
-    chosen.auto_homes, chosen.with_plugin = auto_homes, not no_plugin
-    config = catalog.main.config
-    if not (homes or config.homes or (config.auto_homes and auto_homes is not False)):
+    chosen = install.Setup(
+        homes=[absolute(home) for home in homes],
+        auto_homes=auto_homes,
+        hook=not no_hook,
+        with_plugin=not no_plugin,
+        at_login=not no_autostart,
+        guard=guard,
+    )
+    if _needs_homes(chosen, catalog.main.config):
         _choose(chosen, catalog.refresh().main, asking)
-    if asking and not no_hook and install.has_older_hook():
-        question = f"Replace the older {install.OLDER_HOOK} hook? Otherwise both will warn"
-        chosen.replace_older_hook = click.confirm(question, True)
-    if asking and not no_hook and (mistakes := install.syntax_mistakes()):
-        tell(mistakes)
-        chosen.corrects_syntax = click.confirm("Correct that? All settings in the file then take effect", True)
-    if asking and not guard and (shell := install.unguarded_shell()):
-        chosen.guard = click.confirm(f"Should {shell} ask before `claude` starts in a wrong folder?", False)
-    if asking and not prefs.load().titles_asked:
-        chosen.titles = click.confirm(TITLES_QUESTION, False)
+    if asking:
+        _ask_the_rest(chosen)
     if changes := chosen.changes(catalog):
         _confirm(changes, yes)
     result = chosen.carry_out(catalog, changes)

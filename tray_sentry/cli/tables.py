@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Mapping
 import click
 
 _MIN_WIDTH = 9
+_GAP = "  "
 Paint = Callable[[str], str]
 
 
@@ -18,14 +19,39 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
+def _without_start(text: str, width: int) -> str:
+    text = text[-width:]
+    while _width(text) >= width:
+        text = text[1:]
+    return f"…{text}"
+
+
+def _without_end(text: str, width: int) -> str:
+    text = text[:width]
+    while _width(text) >= width:
+        text = text[:-1]
+    return f"{text}…"
+
+
 def _fit(text: str, width: int, is_path: bool, is_number: bool) -> str:
     if _width(text) > width:
-        text = text[-width:] if is_path else text[:width]
-        while _width(text) >= width:
-            text = text[1:] if is_path else text[:-1]
-        text = f"…{text}" if is_path else f"{text}…"
-    gap = " " * (width - _width(text))
-    return gap + text if is_number else text + gap
+        shorten = _without_start if is_path else _without_end
+        text = shorten(text, width)
+    padding = " " * (width - _width(text))
+    if is_number:
+        return padding + text
+    return text + padding
+
+
+def _narrow_to_terminal(widths: dict[str, int], elastic: Mapping[str, int], indent: int) -> None:
+    gaps = len(_GAP) * (len(widths) - 1)
+    room = shutil.get_terminal_size().columns - indent - gaps - 1  # A line that fills the last column may wrap.
+    while sum(widths.values()) > room:
+        wide = [name for name in elastic if widths.get(name, 0) > _MIN_WIDTH]
+        if not wide:
+            return
+        widest = max(wide, key=lambda name: widths[name] / elastic[name])
+        widths[widest] -= 1
 
 
 def lines(
@@ -39,16 +65,22 @@ def lines(
 
     On a terminal the `elastic` columns are shortened to fit, each by its weight. The first holds paths.
     """
-    texts = {name: {name, *cells} for name, cells in columns.items()}
-    widths = {name: max(map(_width, different)) for name, different in texts.items()}
-    room = shutil.get_terminal_size().columns - indent - 2 * len(widths) + 1 if sys.stdout.isatty() else float("inf")
-    while sum(widths.values()) > room and (wide := [name for name in elastic if widths.get(name, 0) > _MIN_WIDTH]):
-        widths[max(wide, key=lambda name: widths[name] / elastic[name])] -= 1
-    fitted = []
+    distinct_texts = {name: {name, *cells} for name, cells in columns.items()}
+    widths = {name: max(_width(text) for text in texts) for name, texts in distinct_texts.items()}
+    if sys.stdout.isatty():
+        _narrow_to_terminal(widths, elastic, indent)
+    paints = paints or {}
+    path_column = next(iter(elastic), "")
+    headings = []
+    fitted_columns = []
     for name, cells in columns.items():
-        paint = (paints or {}).get(name, str)
-        is_path = name == next(iter(elastic), "")
-        shown = {text: paint(_fit(text, widths[name], is_path, name in numbers)) for text in texts[name]}
-        fitted.append([_fit(name, widths[name], False, name in numbers), *map(shown.__getitem__, cells)])
-    heading, *rows = ("  ".join(row).rstrip() for row in zip(*fitted, strict=True))
+        is_number = name in numbers
+        paint = paints.get(name, str)
+        headings.append(_fit(name, widths[name], is_path=False, is_number=is_number))
+        shown = {}
+        for text in distinct_texts[name]:
+            shown[text] = paint(_fit(text, widths[name], is_path=name == path_column, is_number=is_number))
+        fitted_columns.append([shown[text] for text in cells])
+    heading = _GAP.join(headings).rstrip()
+    rows = [_GAP.join(cells).rstrip() for cells in zip(*fitted_columns, strict=True)]
     return [" " * indent + click.style(heading, bold=True), *rows]

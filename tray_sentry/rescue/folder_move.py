@@ -5,7 +5,9 @@ from tray_sentry.core.paths import HOST, Flavour, contains, flavour_of
 
 class FolderMove:
     def __init__(self, old: str, new: str, flavour: Flavour = HOST) -> None:
-        self.old, self.new, self.flavour = old, new, flavour
+        self.old = old
+        self.new = new
+        self.flavour = flavour
         self.is_foreign = not flavour.is_absolute(old)
         self.old_flavour = flavour_of(old, flavour) if self.is_foreign else flavour
 
@@ -16,14 +18,18 @@ class FolderMove:
         old_key = self.old_flavour.key(self.old)
         if not contains(old_key, self.old_flavour.key(path)):
             return ""
-        return self.flavour.unsplit(self.flavour.split(self.new) + self.old_flavour.split(path)[len(old_key) :])
+        beneath = self.old_flavour.split(path)[len(old_key) :]
+        return self.flavour.unsplit(self.flavour.split(self.new) + beneath)
 
     def spelt(self, path: str) -> str:
         """Like `to`, with forward slashes where a Windows path had them."""
         moved = self.to(path)
-        return moved.replace("\\", "/") if self.flavour.windows and "\\" not in path else moved
+        if self.flavour.windows and "\\" not in path:
+            return moved.replace("\\", "/")
+        return moved
 
     def inside(self, text: str) -> str:
         """Any text, of which only a leading old path is changed, so that it can be changed back exactly."""
-        is_moved = not self.is_foreign and text.startswith(self.old) and self.to(text)
-        return self.new + text[len(self.old) :] if is_moved else text
+        if self.is_foreign or not text.startswith(self.old) or not self.to(text):
+            return text
+        return self.new + text.removeprefix(self.old)

@@ -1,6 +1,5 @@
 """The steps that change a path where some other file records it."""
 
-import contextlib
 import json
 import os
 import re
@@ -14,11 +13,14 @@ from tray_sentry.claude.profile import layout_for
 from tray_sentry.claude.projects import is_link
 from tray_sentry.core import config
 from tray_sentry.core.config import ConfigError
+from tray_sentry.core.disk import Disk
 from tray_sentry.rescue.steps import Step, drafting, exists
-from tray_sentry.state.config_file import ConfigFile, Draft
+from tray_sentry.state.config_draft import Draft
+from tray_sentry.state.config_file import ConfigFile
 from tray_sentry.storage import files, jsonedit
 
 MEMORY_SETTING = "autoMemoryDirectory"
+_EMPTY_SETTINGS = "{}\n"
 
 
 @dataclass
@@ -41,10 +43,15 @@ class Repoint(Step):
 
     def revert(self) -> None:
         def take_back(draft: Draft) -> None:
-            documents = (config.parse(self.path, text.encode("latin-1"))[0] for text in (self.before, self.after))
-            draft.take_back(*(Draft(document.root.value, draft.disk) for document in documents))
+            before = self._draft_of(self.before, draft.disk)
+            after = self._draft_of(self.after, draft.disk)
+            draft.take_back(before, after)
 
         self._change(self.after, self.before, take_back)
+
+    def _draft_of(self, text: str, disk: Disk) -> Draft:
+        document = config.parse(self.path, text.encode("latin-1"))[0]
+        return Draft(document.root.value, disk)
 
     def _change(self, start: str, goal: str, piecemeal: Callable[[Draft], None]) -> None:
         current = files.read_if_there(Path(self.path))
@@ -70,24 +77,30 @@ class SetMemory(Step):
         self._change(lambda text: jsonedit.put(text, [MEMORY_SETTING], self.memory_dir))
 
     def revert(self) -> None:
-        def restore(text: str) -> str:
-            if jsonedit.get(text, [MEMORY_SETTING]) != self.memory_dir:
-                return text
-            earlier = json.loads(self.earlier)
-            route = [MEMORY_SETTING]
-            return jsonedit.remove(text, route) if earlier is None else jsonedit.put(text, route, earlier)
-
         if exists(self.path):
-            self._change(restore)
+            self._change(self._restored)
+
+    def _restored(self, text: str) -> str:
+        if jsonedit.get(text, [MEMORY_SETTING]) != self.memory_dir:
+            return text
+        earlier = json.loads(self.earlier)
+        if earlier is None:
+            return jsonedit.remove(text, [MEMORY_SETTING])
+        return jsonedit.put(text, [MEMORY_SETTING], earlier)
 
     def _change(self, edit: Callable[[str], str]) -> None:
         before = files.read_if_there(Path(self.path))
+        text = _EMPTY_SETTINGS
+        if before and before.strip():
+            text = before.decode("utf-8", "surrogateescape")
         try:
-            after = edit(before.decode("utf-8", "surrogateescape") if before and before.strip() else "{}\n")
+            after = edit(text)
         except ValueError as problem:
             raise ConfigError(self.path, problem) from None
-        is_unneeded = after == "{}\n" and not self.existed
-        files.swap(Path(self.path), before, None if is_unneeded else after.encode("utf-8", "surrogateescape"))
+        if after == _EMPTY_SETTINGS and not self.existed:
+            files.swap(Path(self.path), before, None)
+        else:
+            files.swap(Path(self.path), before, after.encode("utf-8", "surrogateescape"))
 
 
 @dataclass
@@ -104,7 +117,8 @@ class Pointer(Step):
         self._change(self.after, self.before)
 
     def _change(self, start: str, goal: str) -> None:
-        if (current := files.read_if_there(Path(self.path))) == start.encode("latin-1"):
+        current = files.read_if_there(Path(self.path))
+        if current == start.encode("latin-1"):
             files.swap(Path(self.path), current, goal.encode("latin-1"))
 
 
@@ -142,25 +156,42 @@ class Fields(Step):
 
     @staticmethod
     def pattern(names: list[str]) -> re.Pattern[bytes]:
+        """Matches one of these keys with its colon, and then its string value."""
         return re.compile(rb'("(?<!\\")(?:%b)"\s*:\s*)("(?:[^"\\]|\\.)*+")' % "|".join(names).encode())
 
     @staticmethod
     def changed(line: bytes, pattern: re.Pattern[bytes], paths: dict[str, str]) -> bytes:
-        return pattern.sub(lambda m: m[1] + paths.get(old := m[2].decode("latin-1"), old).encode("latin-1"), line)
+        def with_new_path(match: re.Match[bytes]) -> bytes:
+            key = match[1]
+            old = match[2].decode("latin-1")
+            return key + paths.get(old, old).encode("latin-1")
+
+        return pattern.sub(with_new_path, line)
 
     def _change(self, paths: dict[str, str], checksums: set[int]) -> None:
         if not exists(self.path):
             return
+        if self.is_shared:
+            with client_lock(self.path):
+                self._rewrite(paths, checksums)
+        else:
+            self._rewrite(paths, checksums)
+
+    def _rewrite(self, paths: dict[str, str], checksums: set[int]) -> None:
+        def is_listed(line: bytes) -> bool:
+            return zlib.crc32(line.rstrip()) in checksums
+
         pattern = self.pattern(self.names)
         target = os.path.realpath(self.path)
-        with client_lock(self.path) if self.is_shared else contextlib.nullcontext():
-            with open(target, "rb") as original:
-                if not any(zlib.crc32(line.rstrip()) in checksums for line in original):
-                    return
-            with drafting(target, target) as draft, open(target, "rb") as original:
-                for number, line in enumerate(original):
-                    is_ours = zlib.crc32(line.rstrip()) in checksums and number not in self.lookalikes
-                    draft.write(self.changed(line, pattern, paths) if is_ours else line)
+        with open(target, "rb") as original:
+            if not any(is_listed(line) for line in original):
+                return
+        with drafting(target, target) as draft, open(target, "rb") as original:
+            for number, line in enumerate(original):
+                if is_listed(line) and number not in self.lookalikes:
+                    draft.write(self.changed(line, pattern, paths))
+                else:
+                    draft.write(line)
 
     def folders(self) -> set[str]:
         return {os.path.dirname(os.path.realpath(self.path))}

@@ -10,6 +10,7 @@ import filecmp
 import mmap
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,13 +21,18 @@ from tray_sentry.core.disk import long_path
 from tray_sentry.core.text import short_path
 from tray_sentry.storage import files
 
+_PATH_FIELDS = ("path", "target", "twin", "origin")
+_CHUNK = 1024 * 1024
+
 
 @dataclass
 class Step:
     path: str
 
     def __post_init__(self) -> None:
-        for name in ("path", "target", "twin", "origin") if os.name == "nt" else ():
+        if os.name != "nt":
+            return
+        for name in _PATH_FIELDS:
             if name in vars(self):
                 setattr(self, name, long_path(getattr(self, name)))
 
@@ -43,7 +49,8 @@ class Step:
 
 
 def have_same_content(one: str, other: str) -> bool:
-    one, other = long_path(one), long_path(other)
+    one = long_path(one)
+    other = long_path(other)
     if os.path.islink(one) or os.path.islink(other):
         return os.path.islink(one) and os.path.islink(other) and os.readlink(one) == os.readlink(other)
     filecmp.clear_cache()
@@ -64,26 +71,51 @@ def drafting(target: str, model: str) -> contextlib.AbstractContextManager[Binar
     return files.replacing(Path(target), lambda draft: shutil.copystat(model, draft))
 
 
+def _make_parent(path: str) -> None:
+    folder = os.path.dirname(path)
+    if not os.path.isdir(folder):
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def _mode_of(path: str) -> int:
+    return stat.S_IMODE(os.stat(path).st_mode)
+
+
+def _rename(source: str, target: str, tolerated: tuple[int, ...]) -> bool:
+    """Whether it worked. It raises, unless the error's number is `tolerated`."""
+    try:
+        files.retry_if_busy(lambda: os.rename(source, target))
+    except OSError as error:
+        if error.errno not in tolerated:
+            raise
+        return False
+    return True
+
+
+def _copy(source: str, target: str) -> None:
+    if os.path.islink(source):
+        os.symlink(os.readlink(source), target)
+        files.sync_folder(Path(target).parent)
+        return
+    with drafting(target, source) as draft, open(source, "rb") as original:
+        shutil.copyfileobj(original, draft)
+
+
+def _are_one_file(one: str, other: str) -> bool:
+    """Two ways to the same name, so that deleting either leaves nothing. Two hard links are two files."""
+    status = os.lstat(one)
+    return os.path.samestat(status, os.lstat(other)) and status.st_nlink < 2
+
+
 def _move(source: str, target: str) -> None:
     if not exists(source):
         return
     if not exists(target):
-        if not os.path.isdir(folder := os.path.dirname(target)):
-            os.makedirs(folder, 0o700, exist_ok=True)
-        try:
-            files.retry_if_busy(lambda: os.rename(source, target))
+        _make_parent(target)
+        if _rename(source, target, tolerated=(errno.EXDEV,)):
             return
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
-        if os.path.islink(source):
-            os.symlink(os.readlink(source), target)
-            files.sync_folder(Path(target).parent)
-        else:
-            with drafting(target, source) as draft, open(source, "rb") as original:
-                shutil.copyfileobj(original, draft)
-    is_one_file = os.path.samestat(os.lstat(source), os.lstat(target)) and os.lstat(source).st_nlink < 2
-    if is_one_file or not have_same_content(source, target):
+        _copy(source, target)
+    if _are_one_file(source, target) or not have_same_content(source, target):
         raise FileExistsError(errno.EEXIST, "another file is in the way, and nothing is overwritten", target)
     files.remove(Path(source))
 
@@ -100,9 +132,9 @@ class Move(Step):
             _move(self.target, self.path)
         except FileExistsError:
             return f"{short_path(self.target)} stays, because another file is now at {short_path(self.path)}."
-        return (
-            None if exists(self.path) else f"{short_path(self.target)} was moved or deleted since, and is not restored."
-        )
+        if not exists(self.path):
+            return f"{short_path(self.target)} was moved or deleted since, and is not restored."
+        return None
 
     def folders(self) -> set[str]:
         return {os.path.dirname(self.path), os.path.dirname(self.target)}
@@ -112,21 +144,25 @@ def _move_folder(source: str, target: str) -> None:
     """In one go if it can be, and else file by file. One that has a namesake there stays, and the others still go."""
     if not exists(source):
         return
-    if not exists(target):
-        try:
-            files.retry_if_busy(lambda: os.rename(source, target))
-            return
-        except OSError as error:
-            if error.errno not in (errno.EXDEV, errno.ENOENT):
-                raise
-    _make_folder(target, os.stat(source).st_mode & 0o7777)
-    for draft in [draft for folder in (source, target) for draft in Path(folder).glob(files.DRAFT_PATTERN)]:
-        files.remove(draft)
+    if not exists(target) and _rename(source, target, tolerated=(errno.EXDEV, errno.ENOENT)):
+        return
+    _make_folder(target, _mode_of(source))
+    _remove_drafts(source)
+    _remove_drafts(target)
     for name in os.listdir(source):
-        path, destination = (long_path(os.path.join(folder, name)) for folder in (source, target))
+        path = long_path(os.path.join(source, name))
+        destination = long_path(os.path.join(target, name))
         with contextlib.suppress(FileExistsError):
-            (_move_folder if os.path.isdir(path) and not is_link(path) else _move)(path, destination)
+            if os.path.isdir(path) and not is_link(path):
+                _move_folder(path, destination)
+            else:
+                _move(path, destination)
     _remove_if_empty(source)
+
+
+def _remove_drafts(folder: str) -> None:
+    for draft in list(Path(folder).glob(files.DRAFT_PATTERN)):
+        files.remove(draft)
 
 
 class MoveFolder(Move):
@@ -139,12 +175,14 @@ class MoveFolder(Move):
         _move_folder(self.target, self.path)
         if exists(self.target):
             return f"Some of {short_path(self.target)} stays, because {short_path(self.path)} has other such files."
-        return None if exists(self.path) else super().revert()
+        if not exists(self.path):
+            return super().revert()
+        return None
 
 
 def _first_bytes(path: str, count: int) -> Iterator[bytes]:
     with open(path, "rb") as file:
-        while chunk := file.read(min(1 << 20, count - file.tell())):
+        while chunk := file.read(min(_CHUNK, count - file.tell())):
             yield chunk
 
 
@@ -168,31 +206,36 @@ class DropCopy(Step):
     modified_ns: int
 
     def apply(self) -> None:
-        if exists(self.path):
-            if not exists(self.twin):
-                raise FileNotFoundError(errno.ENOENT, "it is gone, so its copy is not deleted", self.twin)
-            _move(self.path, self.twin)
+        if not exists(self.path):
+            return
+        if not exists(self.twin):
+            raise FileNotFoundError(errno.ENOENT, "it is gone, so its copy is not deleted", self.twin)
+        _move(self.path, self.twin)
 
     def revert(self) -> str | None:
         if exists(self.path):
             return None
         if not os.path.isfile(self.twin):
             return f"{short_path(self.twin)} was moved or deleted since, so its copy is not restored."
-        is_intact = digest_of_start(self.twin, self.size) == self.digest
+        if digest_of_start(self.twin, self.size) == self.digest:
+            self._copy_back(self.size)
+            return None
+        self._copy_back(os.path.getsize(self.twin))
+        return f"{short_path(self.path)} is back with the changes made to its twin since."
 
+    def _copy_back(self, size: int) -> None:
         def finish(draft: Path) -> None:
             os.chmod(draft, self.mode)
             os.utime(draft, ns=(self.modified_ns, self.modified_ns))
 
-        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        _make_parent(self.path)
         with files.replacing(Path(self.path), finish) as draft:
-            draft.writelines(_first_bytes(self.twin, self.size if is_intact else os.path.getsize(self.twin)))
-        return None if is_intact else f"{short_path(self.path)} is back with the changes made to its twin since."
+            draft.writelines(_first_bytes(self.twin, size))
 
 
 def _make_folder(path: str, mode: int) -> None:
     os.makedirs(path, mode, exist_ok=True)
-    if os.stat(path).st_mode & 0o7777 != mode:
+    if _mode_of(path) != mode:
         os.chmod(path, mode)
 
 
@@ -212,15 +255,21 @@ class MakeFolder(Step):
             _make_folder(self.path, self.mode)
 
     def revert(self) -> str | None:
-        for folder, _, names in os.walk(self.path, topdown=False) if self.origin else ():
-            for path in (os.path.join(folder, name) for name in names):
-                with contextlib.suppress(FileExistsError):
-                    _move(path, os.path.join(self.origin, os.path.relpath(path, self.path)))
-            _remove_if_empty(folder)
+        if self.origin:
+            self._send_files_to_origin()
         _remove_if_empty(self.path)
         if os.path.isdir(self.path) and any(name.endswith(".jsonl") for name in os.listdir(self.path)):
             return f"Sessions that began since stay in {short_path(self.path)}."
         return None
+
+    def _send_files_to_origin(self) -> None:
+        for folder, _, names in os.walk(self.path, topdown=False):
+            for name in names:
+                path = os.path.join(folder, name)
+                destination = os.path.join(self.origin, os.path.relpath(path, self.path))
+                with contextlib.suppress(FileExistsError):
+                    _move(path, destination)
+            _remove_if_empty(folder)
 
 
 @dataclass
@@ -245,17 +294,17 @@ class Append(Step):
     modified_ns: int = 0
     """Its time before the move. Release 1.0 did not record it."""
 
-    def _span(self) -> tuple[int, int]:
+    def _span(self, size: int) -> tuple[int, int]:
         """Where the record stands, whole or cut short by a full disk; else an empty span at the end."""
-        data = self.data.encode("latin-1")
-        with open(self.path, "rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            if size > self.offset:
-                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                    if (start := content.find(data, self.offset)) >= 0:
-                        return start, start + len(data)
-                    if size - self.offset < len(data) and data.startswith(content[self.offset :]):
-                        return self.offset, size
+        if size <= self.offset:
+            return size, size
+        record = self.data.encode("latin-1")
+        with open(self.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            start = content.find(record, self.offset)
+            if start >= 0:
+                return start, start + len(record)
+            if size - self.offset < len(record) and record.startswith(content[self.offset :]):
+                return self.offset, size
         return size, size
 
     def apply(self) -> None:
@@ -264,27 +313,44 @@ class Append(Step):
             before = os.stat(self.path)
         except FileNotFoundError:
             return
-        start, end = self._span() if before.st_size > self.offset else (0, 0)
-        if missing := self.data.encode("latin-1")[end - start :]:
+        start, end = self._span(before.st_size)
+        written = end - start
+        missing = self.data.encode("latin-1")[written:]
+        if missing:
             with open(self.path, "ab") as file:
                 file.write(missing)
-        is_as_planned = self.modified_ns and (end or before.st_size) == before.st_size and start in (0, self.offset)
-        if self.keep_time or os.stat(self.path).st_mtime_ns < before.st_mtime_ns:
-            was_written = end > start and is_as_planned  # Then a crash may have come before its time was put back.
-            os.utime(self.path, ns=(before.st_atime_ns, self.modified_ns if was_written else before.st_mtime_ns))
+        has_become_older = os.stat(self.path).st_mtime_ns < before.st_mtime_ns
+        if not (self.keep_time or has_become_older):
+            return
+        modified_ns = before.st_mtime_ns
+        is_only_addition = start == self.offset and end == before.st_size
+        if written and is_only_addition and self.modified_ns:  # A crash may have come before its time was put back.
+            modified_ns = self.modified_ns
+        os.utime(self.path, ns=(before.st_atime_ns, modified_ns))
 
     def revert(self) -> None:
         if not exists(self.path):
             return
-        start, end = self._span()
+        start, end = self._span(os.path.getsize(self.path))
         before = os.stat(self.path)
         if end == before.st_size:
-            if start < end:
-                os.truncate(self.path, start)
-            modified = self.modified_ns if self.modified_ns and start == self.offset else before.st_mtime_ns
-            os.utime(self.path, ns=(before.st_atime_ns, modified))
-            return
-        start += self.data.startswith("\n")  # That newline now parts the old end from what came later.
+            self._cut_off(start, before)
+        elif start < end:
+            self._cut_out(start, end)
+
+    def _cut_off(self, start: int, before: os.stat_result) -> None:
+        """For a record that nothing follows."""
+        if start < before.st_size:
+            os.truncate(self.path, start)
+        modified_ns = before.st_mtime_ns
+        if self.modified_ns and start == self.offset:
+            modified_ns = self.modified_ns
+        os.utime(self.path, ns=(before.st_atime_ns, modified_ns))
+
+    def _cut_out(self, start: int, end: int) -> None:
+        """For a record that later ones follow."""
+        if self.data.startswith("\n"):
+            start += 1  # That newline now parts the old end from what came later.
         with drafting(self.path, self.path) as draft, open(self.path, "rb") as original:
             draft.writelines(_first_bytes(self.path, start))
             original.seek(end)
@@ -294,8 +360,7 @@ class Append(Step):
 @dataclass
 class Touch(Step):
     def apply(self) -> None:
-        if not os.path.isdir(folder := os.path.dirname(self.path)):
-            os.makedirs(folder, 0o700, exist_ok=True)
+        _make_parent(self.path)
         os.close(files.open_private(self.path, os.O_WRONLY | os.O_CREAT))
 
     def revert(self) -> None:

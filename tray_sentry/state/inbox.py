@@ -9,9 +9,10 @@ from tray_sentry import state
 from tray_sentry.storage import files
 from tray_sentry.storage.lock import Lock, is_held
 
-REFRESH, QUIT, TEST_NOTIFICATION, SHOW = "refresh", "quit", "test-notification", "show"
-
-
+REFRESH = "refresh"
+QUIT = "quit"
+TEST_NOTIFICATION = "test-notification"
+SHOW = "show"
 LINK = "link-"
 """Followed by the token of a notification's button."""
 
@@ -54,10 +55,11 @@ class Inbox:
         requests = {}
         with contextlib.suppress(OSError):
             for name in os.listdir(self.folder):
-                if name[0] != ".":
+                if not name.startswith("."):
                     requests[name] = files.read_if_there(self.folder / name) or b""
                     files.remove(self.folder / name)
         return requests
 
 
-DAEMON, WINDOW = Inbox("daemon"), Inbox("window")
+DAEMON = Inbox("daemon")
+WINDOW = Inbox("window")

@@ -11,9 +11,13 @@ from tray_sentry.state import records
 from tray_sentry.storage import files
 from tray_sentry.storage.files import digest
 
-HOOK, SHELL, TERMINAL, COMMAND = "hook", "shell", "terminal", "command"
+HOOK = "hook"
+SHELL = "shell"
+TERMINAL = "terminal"
+COMMAND = "command"
 
 Write = Callable[[bytes | None, bytes | None], None]
+"""Changes something from its first argument to its second, where None is absent."""
 
 
 def editing() -> AbstractContextManager[dict[str, Any]]:
@@ -34,7 +38,8 @@ def set_flag(name: str, value: bool) -> None:
 
 
 def backup_of(kind: str, name: str) -> Path:
-    return Path(state.own_files().backups) / f"{kind}-{digest(ascii(name).encode())[:12]}"
+    short_digest = digest(ascii(name).encode())[:12]
+    return Path(state.own_files().backups) / f"{kind}-{short_digest}"
 
 
 def change_file(kind: str, path: Path, before: bytes | None, after: bytes, by_hand: str, **facts: Any) -> None:
@@ -59,14 +64,25 @@ def change(kind: str, name: str, before: bytes | None, after: bytes, write: Writ
     if before == after:
         return
     with editing() as record:
-        entry = record.setdefault(kind, {}).get(name)
+        of_this_kind = record.setdefault(kind, {})
+        entry = of_this_kind.get(name)
         if entry is None:
-            entry = record[kind][name] = {"existed": before is not None, "untouched": True}
+            entry = {"existed": before is not None, "untouched": True}
+            of_this_kind[name] = entry
             files.write(backup_of(kind, name), before or b"")
         elif entry["digest"] != digest(before):
             entry["untouched"] = False
-        entry |= facts | {"digest": digest(after)}
+        entry.update(facts)
+        entry["digest"] = digest(after)
     write(before, after)
+
+
+def _original(entry: dict[str, Any], backup: bytes, piecemeal: Callable[[bytes], bytes]) -> bytes | None:
+    if entry.get("had_ours"):  # From an installation whose ledger was lost.
+        return piecemeal(backup)
+    if entry["existed"]:
+        return backup
+    return None
 
 
 def take_back(kind: str, name: str, current: bytes | None, write: Write, piecemeal: Callable[[bytes], bytes]) -> None:
@@ -74,8 +90,7 @@ def take_back(kind: str, name: str, current: bytes | None, write: Write, pieceme
     entry = entries(kind).get(name)
     backup = files.read_if_there(backup_of(kind, name))
     if entry and entry["untouched"] and entry["digest"] == digest(current) and backup is not None:
-        # The backup may itself hold our part, from an installation whose ledger was lost.
-        write(current, piecemeal(backup) if entry.get("had_ours") else backup if entry["existed"] else None)
+        write(current, _original(entry, backup, piecemeal))
     elif current is not None:
         write(current, piecemeal(current))
     if entry:

@@ -14,9 +14,10 @@ from tray_sentry.storage.lock import Lock
 
 def load(path: str) -> dict[str, Any]:
     try:
-        return load_object(files.read_if_there(Path(path)) or b"")
+        data = files.read_if_there(Path(path))
     except OSError:
         return {}
+    return load_object(data or b"")
 
 
 @contextlib.contextmanager
@@ -26,7 +27,9 @@ def editing(file: str) -> Iterator[dict[str, Any]]:
     with Lock(state.own_files().records_lock, wait=5):
         before = files.read_if_there(path)
         record = load_object(before or b"")
-        if before and not record:
+        is_damaged = not record
+        if before and is_damaged:
             files.back_up(path, before)
         yield record
-        files.swap(path, before, json.dumps(record, indent=2).encode() + b"\n")
+        after = json.dumps(record, indent=2).encode() + b"\n"
+        files.swap(path, before, after)
