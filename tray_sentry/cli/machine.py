@@ -43,7 +43,7 @@ checkpoints = _switch_command("checkpoints", "Turn crash checkpoints in project 
 
 
 @click.command("prefs")
-@click.argument("name", type=click.Choice(list(switches.SWITCHES)), required=False)
+@click.argument("name", metavar="[NAME]", type=click.Choice(list(switches.SWITCHES)), required=False)
 @click.argument("switch", type=ON_OFF, required=False)
 def prefs_command(name: str | None, switch: str | None) -> None:
     """Show every switch, or turn one on or off."""
