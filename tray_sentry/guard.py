@@ -7,7 +7,7 @@ current folder on any other code, so a failure here never stands in the way.
 import os
 import sys
 
-from tray_sentry.core import commands, memory_loss, rule
+from tray_sentry.core import commands, memory_loss, messages, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.disk import Disk
@@ -18,48 +18,106 @@ from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.quickjson import quote
 from tray_sentry.core.text import folder_label, short_path
 
-START_HERE, GO_HOME, CANCEL = 0, 70, 71
+START_HERE = 0
+GO_HOME = 70
+CANCEL = 71
 
 _CHOICES = 5
-_NO_NEW_SESSION = {"-p", "--print", "-r", "--resume", "-c", "--continue", "-h", "--help", "-v", "-V", "--version"}
-_NO_NEW_SESSION |= {"--from-pr", "--teleport", "--cloud"}
-_SUBCOMMANDS = (
-    " accept-program agents attach auth auto-mode config doctor gateway import install kill logs mcp migrate-installer"
-    " plugin plugins purge rc remote-control respawn rm setup-token stop ultrareview update upgrade "
-)
+_KEY_FIRST_HOME = "1"
+_KEY_HERE = "h"
+_KEY_MAKE_HOME = "m"
+_KEY_ALLOW = "a"
+_KEY_CANCEL = "q"
+
+_NO_NEW_SESSION = {
+    "-p",
+    "--print",
+    "-r",
+    "--resume",
+    "-c",
+    "--continue",
+    "-h",
+    "--help",
+    "-v",
+    "-V",
+    "--version",
+    "--from-pr",
+    "--teleport",
+    "--cloud",
+}
+_SUBCOMMANDS = {
+    "accept-program",
+    "agents",
+    "attach",
+    "auth",
+    "auto-mode",
+    "config",
+    "doctor",
+    "gateway",
+    "import",
+    "install",
+    "kill",
+    "logs",
+    "mcp",
+    "migrate-installer",
+    "plugin",
+    "plugins",
+    "purge",
+    "rc",
+    "remote-control",
+    "respawn",
+    "rm",
+    "setup-token",
+    "stop",
+    "ultrareview",
+    "update",
+    "upgrade",
+}
 _SWITCHES = ("--verbose", "--bare", "--ide", "--chrome", "--no-", "--dangerously-", "--allow-", "--strict-")
+"""How the options begin that take no value."""
 
 
 def starts_new_session(arguments: list[str]) -> bool:
-    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    for option in options:
-        bundle = option[1:] if option[:1] == "-" and option[1:].isalpha() else ""
-        if option.partition("=")[0] in _NO_NEW_SESSION or any(f"-{letter}" in _NO_NEW_SESSION for letter in bundle):
+    if "--" in arguments:
+        arguments = arguments[: arguments.index("--")]
+    for word in arguments:
+        if _rules_out_new_session(word) or _NO_NEW_SESSION.intersection(_bundled_options(word)):
             return False
-    # Only the first word that is neither an option nor its value can be a subcommand.
-    is_value = False
-    for word in options:
-        if word[:1] != "-" and not is_value:
-            return word not in _SUBCOMMANDS.split()
-        is_value = word[:1] == "-" and "=" not in word and not word.startswith(_SWITCHES)
-    return True
+    return _first_free_word(arguments) not in _SUBCOMMANDS
+
+
+def _rules_out_new_session(word: str) -> bool:
+    option, _, _ = word.partition("=")
+    return option in _NO_NEW_SESSION
+
+
+def _bundled_options(word: str) -> list[str]:
+    """`-dc` stands for `-d` and `-c`."""
+    letters = word.removeprefix("-")
+    if not word.startswith("-") or not letters.isalpha():
+        return []
+    return [f"-{letter}" for letter in letters]
+
+
+def _first_free_word(arguments: list[str]) -> str:
+    """The first that is neither an option nor its value. Only that one can be a subcommand."""
+    value_follows = False
+    for word in arguments:
+        is_option = word.startswith("-")
+        if not is_option and not value_follows:
+            return word
+        value_follows = is_option and "=" not in word and not word.startswith(_SWITCHES)
+    return ""
 
 
 def main(own: OwnFiles, arguments: list[str]) -> int:
     """`arguments` are the text of the user's `claude` alias, after a `=`, and then those of the call."""
     try:
-        alias_options = [word for word in arguments[0][1:].split() if word.partition("=")[0] in _NO_NEW_SESSION]
-        if not starts_new_session(alias_options + arguments[1:]):
+        alias, *call = arguments
+        alias_options = [word for word in alias.removeprefix("=").split() if _rules_out_new_session(word)]
+        if not starts_new_session(alias_options + call):
             return START_HERE
-        layout = Layout(Disk())
-        checker = FolderChecker.load(layout, own, Prefs(own))
-        here = layout.start_dir(os.getcwd())
-        if is_too_deep(here) or checker.is_listed(here) or not checker.config.is_guarded:
-            return START_HERE
-        verdict = checker.verdict(here)
-        project = verdict.project
-        loses_memory = rule.MEMORY in verdict.loses and not (project and project.memory_id == verdict.start.memory_id)
-        return _ask(checker, verdict, own) if verdict.misplaced and loses_memory else START_HERE
+        return _check_current_folder(own)
     except (KeyboardInterrupt, EOFError):
         _say("")
         return CANCEL
@@ -67,48 +125,107 @@ def main(own: OwnFiles, arguments: list[str]) -> int:
         return START_HERE
 
 
+def _check_current_folder(own: OwnFiles) -> int:
+    layout = Layout(Disk())
+    checker = FolderChecker.load(layout, own, Prefs(own))
+    here = layout.start_dir(os.getcwd())
+    if is_too_deep(here) or checker.is_listed(here) or not checker.config.is_guarded:
+        return START_HERE
+    verdict = checker.verdict(here)
+    if not _is_worth_asking(verdict):
+        return START_HERE
+    homes = _homes_to_offer(checker, verdict)
+    if not homes:
+        return START_HERE
+    answer = _ask(checker, verdict, homes)
+    return _carry_out(answer, homes, here, own)
+
+
+def _is_worth_asking(verdict: rule.Verdict) -> bool:
+    """Whether a start in another folder would load memory that this one does not."""
+    if not verdict.misplaced or rule.MEMORY not in verdict.loses:
+        return False
+    if verdict.project and verdict.project.memory_id == verdict.start.memory_id:
+        return False
+    # A project that was moved is the right folder. The hook says how to bring its memory along.
+    was_moved = verdict.memory_loss is not None and verdict.memory_loss.kind == memory_loss.MOVED
+    return not was_moved
+
+
+def _homes_to_offer(checker: FolderChecker, verdict: rule.Verdict) -> dict[str, str]:
+    """By the key that chooses each, the likeliest first."""
+    homes = checker.choices(verdict.start.path, _CHOICES)
+    if verdict.suggested:
+        others = [home for home in homes if home != verdict.suggested.path]
+        homes = [verdict.suggested.path, *others]
+    return {str(number): home for number, home in enumerate(homes[:_CHOICES], start=1)}
+
+
 def _say(text: str, end: str = "\n") -> None:
     print(text, end=end, file=sys.stderr, flush=True)
 
 
-def _ask(checker: FolderChecker, verdict: rule.Verdict, own: OwnFiles) -> int:
-    from tray_sentry.core import messages
-
-    here = verdict.start.path
-    if verdict.memory_loss and verdict.memory_loss.kind == memory_loss.MOVED:
-        return START_HERE  # This is the right folder. The hook says how to bring its memory along.
-    likeliest = [verdict.suggested.path] if verdict.suggested else []
-    homes = list(dict.fromkeys([*likeliest, *checker.choices(here, _CHOICES)]))[:_CHOICES]
-    if not homes:
-        return START_HERE
+def _ask(checker: FolderChecker, verdict: rule.Verdict, homes: dict[str, str]) -> str:
+    """The key that the person chose."""
     is_project = checker.is_project_of_its_own(verdict)
     # A prompt on the command line runs wherever Enter leads, so Enter never leaves a project, and never guesses.
-    default = "1" if verdict.suggested and not is_project else "h"
-    choices = {str(number): home for number, home in enumerate(homes, 1)}
-    labels = {key: f"start in {short_path(home)}" for key, home in choices.items()} | {"h": "start here, this once"}
-    if not checker.traits.folders.is_user_dir(verdict.start.key):
-        labels["m"] = "make this a home: a project that you always start in"
-    labels |= {"a": "always allow this folder", "q": "cancel"}
-    what = "is not one of the projects that you listed" if is_project else "is the wrong folder for Claude Code"
-    _say(f"tray-sentry: {folder_label(here)} {what}. {'' if is_project else messages.not_loaded(verdict)}".strip())
+    default = _KEY_FIRST_HOME if verdict.suggested and not is_project else _KEY_HERE
+    labels = _labels(homes, can_be_a_home=not checker.traits.folders.is_user_dir(verdict.start.key))
+    _say(_headline(verdict, is_project))
     for key, label in labels.items():
-        _say(f"  {f'{key}, Enter' if key == default else key:<9} {label}")
-    answer = ""
-    while answer not in labels:
+        keys = f"{key}, Enter" if key == default else key
+        _say(f"  {keys:<9} {label}")
+    return _read_answer(list(labels), default)
+
+
+def _headline(verdict: rule.Verdict, is_project: bool) -> str:
+    here = folder_label(verdict.start.path)
+    if is_project:
+        return f"tray-sentry: {here} is not one of the projects that you listed."
+    return f"tray-sentry: {here} is the wrong folder for Claude Code. {messages.not_loaded(verdict)}".strip()
+
+
+def _labels(homes: dict[str, str], can_be_a_home: bool) -> dict[str, str]:
+    labels = {key: f"start in {short_path(home)}" for key, home in homes.items()}
+    labels[_KEY_HERE] = "start here, this once"
+    if can_be_a_home:
+        labels[_KEY_MAKE_HOME] = "make this a home: a project that you always start in"
+    labels[_KEY_ALLOW] = "always allow this folder"
+    labels[_KEY_CANCEL] = "cancel"
+    return labels
+
+
+def _read_answer(keys: list[str], default: str) -> str:
+    while True:
         _say("> ", end="")
         line = sys.stdin.readline()
-        answer = (line.strip().lower() or default) if line else "q"
-    if answer in choices:
-        # The final dot keeps a newline at the end of the name from being trimmed. PowerShell decodes
-        # a program's output by the console's code page, so it asks for JSON.
-        as_json = "TRAY_SENTRY_JSON" in os.environ
-        os.write(1, quote(choices[answer]).encode() if as_json else os.fsencode(choices[answer]) + b"/.")
+        if not line:  # The input has ended.
+            return _KEY_CANCEL
+        answer = line.strip().lower() or default
+        if answer in keys:
+            return answer
+
+
+def _carry_out(answer: str, homes: dict[str, str], here: str, own: OwnFiles) -> int:
+    if answer == _KEY_CANCEL:
+        return CANCEL
+    if answer in homes:
+        _tell_shell(homes[answer])
         return GO_HOME
-    if answer == "h":
+    if answer == _KEY_HERE:
         ChosenStarts(own).start_in(here)
-    elif answer != "q":
-        _run_action(own, "allow" if answer == "a" else "home", "add", here)
-    return CANCEL if answer == "q" else START_HERE
+    elif answer == _KEY_ALLOW:
+        _run_action(own, "allow", "add", here)
+    else:
+        _run_action(own, "home", "add", here)
+    return START_HERE
+
+
+def _tell_shell(folder: str) -> None:
+    if "TRAY_SENTRY_JSON" in os.environ:  # PowerShell asks for that, since it decodes by the console's code page.
+        os.write(1, quote(folder).encode())
+    else:  # The final dot keeps a newline at the end of the name from being trimmed.
+        os.write(1, os.fsencode(folder) + b"/.")
 
 
 def _run_action(own: OwnFiles, *arguments: str) -> None:

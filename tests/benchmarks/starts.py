@@ -51,7 +51,7 @@ def runner(command, stdin=b"", expect=b"", **variables):
     return run
 
 
-def time_hook(world, label, silent, warning):
+def time_hook(world, label, silent, warning, budget=2):
     world.cli("hook", "on")
     command = json.loads(world.settings.read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
     runs = {"python": runner([sys.executable, "-c", "pass"])}
@@ -63,14 +63,14 @@ def time_hook(world, label, silent, warning):
     times = side_by_side(runs, 300)
     for name in list(runs)[1:]:
         result = f"{ratio(times, name, 'python'):.2f}x python -c pass ({statistics.median(times[name]) * 1000:.0f} ms)"
-        yield f"Hook, {label}, {name}", f"{result}; target 1.2x"
+        yield f"Hook, {label}, {name}", f"{result}; budget {budget}x"
 
 
 def hook():
     with World.apart() as world:
         world.repository(world.home)
         world.notes(world.home, **{f"note{number}": "" for number in range(44)})
-        yield from time_hook(world, "one home", world.home, {"warning": world.elsewhere})
+        yield from time_hook(world, "one home", world.home, {"warning": world.elsewhere}, budget=1.5)
     with World.apart() as world:
         projects = workstation.build_projects(world, 1000)
         world.cli("setup", "--yes", "--no-start", "--no-autostart")
@@ -122,7 +122,7 @@ def audit():
     )
     yield (
         "First audit, 8,711 transcripts of 150 KB",
-        f"{versus} ({statistics.median(times['audit']):.2f} s); target 12x",
+        f"{versus} ({statistics.median(times['audit']):.2f} s); budget 8x",
     )
     seconds = []
     for scale in (1, 10):
@@ -131,7 +131,7 @@ def audit():
             seconds.append(statistics.median(side_by_side({"audit": _first_audit(world, 8711 * scale)}, 3)["audit"]))
     yield (
         "First audit, ten times the store",
-        f"{seconds[1] / seconds[0]:.1f}x the time ({seconds[1]:.2f} s); target 10x",
+        f"{seconds[1] / seconds[0]:.1f}x the time ({seconds[1]:.2f} s); budget 12x",
     )
 
 

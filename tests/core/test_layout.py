@@ -3,9 +3,9 @@ import os
 
 import pytest
 
-from tests.support.needs import REPOSITORY, posix_only
+from tests.support.needs import REPOSITORY
 from tray_sentry.core.disk import Disk
-from tray_sentry.core.layout import slug
+from tray_sentry.core.layout import Layout, slug
 
 RECORDED = json.loads((REPOSITORY / "tests/data/folder-names.json").read_text())["cases"]
 
@@ -15,12 +15,8 @@ def test_the_slug_is_the_one_that_claude_code_gave(case):
     assert slug(case["cwd"]) == case["folder"]
 
 
-@posix_only
-def test_a_path_is_resolved_as_the_system_does(world):
-    (world.root / "link").symlink_to(world.home)
-    at_the_root = [f"/{name}{rest}" for name in ("bin", "usr", "tmp", "missing", ".", "") for rest in ("", "/a", "/")]
-    paths = [*at_the_root, "link", *(f"{world.root}/link{rest}" for rest in ("", "/a/b", "/..", "//a"))]
-    assert list(map(Disk().resolve, paths)) == list(map(os.path.realpath, paths))
+def test_a_folder_that_no_system_would_take_is_left_as_it_is(world):
+    assert Layout(Disk()).real_folder(f"{world.home}{os.sep}a\0b") == f"{world.home}{os.sep}a\0b"
 
 
 def memory_of(world, folder):

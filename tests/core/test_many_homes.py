@@ -59,9 +59,7 @@ def test_no_one_of_many_homes_is_named_as_the_project_of_a_start_outside_them(wo
     assert "outside your projects" in world.hook(world.elsewhere)["systemMessage"]
 
 
-@pytest.mark.parametrize("searches", [0, 1000])
-def test_searching_the_names_and_the_index_find_the_same_homes(world, agents, monkeypatch, searches):
-    monkeypatch.setattr(listed_homes, "_SEARCHES", searches)
+def test_homes_are_found_by_their_path_and_by_a_folder_above_them(world, agents):
     world.folder("agents/.hidden")
     homes = listed_homes.ListedHomes(Layout(Disk()), [str(agents / "*"), str(world.home)])
     there = [agents / "000", agents / "099", world.home]

@@ -12,7 +12,7 @@ from tray_sentry.core.traits import Traits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from tray_sentry.core.prefs import Prefs
 
@@ -23,18 +23,18 @@ class FolderChecker:
     """Checks folders against one config. It remembers what it saw, so make a new one to see changes."""
 
     def __init__(self, layout: Layout, config: Config, own: OwnFiles) -> None:
-        self.layout, self.config = layout, config
+        self.layout = layout
+        self.config = config
         self.flavour = layout.flavour
         layout.forget()
         self.listed = ListedHomes(layout, config.homes)
         self.read_known_projects(own)
         self._patterns = {self.flavour.key(home) for home in config.homes}
         self._stars = [self.flavour.key(home) for home in config.homes if "*" in home]
-        self._prefixes = [self.flavour.key(prefix) for prefix in config.prefixes]
-        self._dirs = [self.flavour.key(folder) for folder in config.dirs]
         self._places: dict[str, Place] = {}
         self._automatic_statuses: dict[str, tuple[str, str]] = {}
-        self._resolved: tuple[list[Key], list[Key]] | None = None
+        self._allowed_prefixes: list[Key] | None = None
+        self._allowed_dirs: list[Key] | None = None
 
     def read_known_projects(self, own: OwnFiles) -> None:
         self.known = KnownProjects(self.layout, own)
@@ -44,14 +44,16 @@ class FolderChecker:
     @classmethod
     def load(cls, layout: Layout, own: OwnFiles, prefs: "Prefs") -> "FolderChecker":
         """With the config as it is on the disk. Raises ConfigError."""
-        return cls(layout, load(locate(layout.root, layout.disk), layout.disk, prefs.machine), own)
+        path = locate(layout.root, layout.disk)
+        config = load(path, layout.disk, earlier_name=prefs.machine)
+        return cls(layout, config, own)
 
     def is_listed(self, start_dir: str) -> bool:
         """By its name alone."""
-        if not self._patterns:
-            return False
         key = self.flavour.key(start_dir)
-        return key in self._patterns or any(len(star) == len(key) and covers(star, key) for star in self._stars)
+        if key in self._patterns:
+            return True
+        return any(len(star) == len(key) and covers(star, key) for star in self._stars)
 
     def automatic_status(self, folder: str) -> tuple[str, str]:
         if folder not in self._automatic_statuses:
@@ -78,17 +80,11 @@ class FolderChecker:
         """The verdict, but for what the list of known projects tells of lost memory."""
         start = self.place(self.layout.start_dir(folder))
         if start.presence != PRESENT:
-            twins = earlier_twins or (self._twins_by_listing(start) if start.presence == UNKNOWN else None)
-            if twins:
-                self._as_worktree(start, twins)
-        if self.is_listed(start.path):
-            verdict = rule.in_project(rule.HOME, start, start)
-        else:
-            homes = list(map(self.place, self.listed.near(start)))
-            verdict = rule.decide(start, homes + self._homes_by_name(start), self.listed.are_many())
+            self._recall_worktree(start, earlier_twins)
+        verdict = self._by_list(start)
         if not self.config.is_guarded:
             return verdict
-        is_allowed = verdict.status != rule.HOME and rule.is_allowed(start.key, *self._allowed())
+        is_allowed = verdict.status != rule.HOME and rule.is_allowed(start.key, self._prefixes(), self._dirs())
         if self.config.auto_homes and verdict.status not in (rule.HOME, rule.WORKTREE):
             verdict = self._automatic(verdict)
         if is_allowed:
@@ -96,6 +92,13 @@ class FolderChecker:
         if verdict.suggested and verdict.suggested.presence == GONE:
             verdict.suggested = None
         return verdict
+
+    def _by_list(self, start: Place) -> rule.Verdict:
+        if self.is_listed(start.path):
+            return rule.in_project(rule.HOME, start, start)
+        homes = [self.place(path) for path in self.listed.near(start)]
+        homes += self._homes_by_name(start)
+        return rule.decide(start, homes, there_are_more=self.listed.are_many())
 
     def with_memory_loss(self, verdict: rule.Verdict) -> rule.Verdict:
         if verdict.start.presence == PRESENT and verdict.status not in (rule.ALLOWED, rule.UNLISTED):
@@ -105,54 +108,80 @@ class FolderChecker:
         return verdict
 
     def _automatic(self, by_list: rule.Verdict) -> rule.Verdict:
+        """The verdict with automatic homes, for a start that is no listed home."""
         start = by_list.start
-        if start.presence != PRESENT and start.in_worktree:  # Only what we remember tells of it now.
-            status, owner = rule.SUBDIR if start.twins[0][1] else rule.WORKTREE, start.memory_root
-        else:
-            status, owner = self.automatic_status(start.path)
+        status, owner = self._status_and_owner(start)
         if status == rule.HOMELESS:
-            verdict = rule.outside_projects(start, next(map(self.place, self.listed.paths()), None))
-            verdict.is_quiet = self.traits.is_everyday(start.path)
-            return verdict
-        home = self.place(owner or start.path)
-        if home.in_worktree and self.traits.is_worktree(home.path) and self.traits.is_marked(home.memory_root):
-            home = self.place(home.memory_root)  # That of a bare repository stays a project of its own.
-        listed = by_list.project if by_list.status == rule.SUBDIR else None
-        if listed and status in ("", rule.SUBDIR) and not (owner and contains(listed.key, home.key)):
-            return by_list
-        return rule.in_project(status or rule.HOME, start, home)
+            return self._outside_projects(start)
+        home = self._automatic_home(owner or start.path)
+        listed_home = by_list.project if by_list.status == rule.SUBDIR else None
+        if listed_home and status in (rule.UNDECIDED, rule.SUBDIR):
+            is_automatic_home_nearer = bool(owner) and contains(listed_home.key, home.key)
+            if not is_automatic_home_nearer:
+                return by_list
+        if status == rule.UNDECIDED:  # A new project.
+            status = rule.HOME
+        return rule.in_project(status, start, home)
+
+    def _status_and_owner(self, start: Place) -> tuple[str, str]:
+        if start.presence == PRESENT or not start.in_worktree:
+            return self.automatic_status(start.path)
+        _, position = start.twins[0]  # Only what we remember tells of this worktree now.
+        status = rule.SUBDIR if position else rule.WORKTREE
+        return status, start.memory_root
+
+    def _outside_projects(self, start: Place) -> rule.Verdict:
+        canonical = self.listed.canonical()
+        verdict = rule.outside_projects(start, self.place(canonical) if canonical else None)
+        verdict.is_quiet = self.traits.is_everyday(start.path)
+        return verdict
+
+    def _automatic_home(self, folder: str) -> Place:
+        """A worktree's home is its main checkout. That of a bare repository stays a project of its own."""
+        place = self.place(folder)
+        if place.in_worktree and self.traits.is_worktree(place.path) and self.traits.is_marked(place.memory_root):
+            return self.place(place.memory_root)
+        return place
 
     def _memory_loss(self, verdict: rule.Verdict) -> memory_loss.MemoryLoss | None:
-        start = verdict.start
-        may_have_been_a_home = verdict.status == rule.HOME or (verdict.status == rule.SUBDIR and self.config.auto_homes)
-        if may_have_been_a_home and (loss := memory_loss.unloaded(self.layout, start)):
+        if self._may_have_been_a_home(verdict) and (loss := memory_loss.unloaded(self.layout, verdict.start)):
             return loss
         if self.config.auto_homes and not verdict.project:
             return None
-        project = verdict.project or start
+        project = verdict.project or verdict.start
         if project.memory_root != project.path and not self.traits.is_everyday(project.memory_root):
             project = self.place(project.memory_root)
         if project.path not in self._losses:
             loss = memory_loss.moved_or_cloned(self.layout, self.known, project)
-            self._losses[project.path] = loss if loss and self._matters(loss, verdict) else None
+            if loss and not self._matters(loss, verdict):
+                loss = None
+            self._losses[project.path] = loss
         return self._losses[project.path]
+
+    def _may_have_been_a_home(self, verdict: rule.Verdict) -> bool:
+        if verdict.status == rule.SUBDIR:
+            return self.config.auto_homes
+        return verdict.status == rule.HOME
 
     def _matters(self, loss: memory_loss.MemoryLoss, verdict: rule.Verdict) -> bool:
         if loss.kind == memory_loss.SECOND_CLONE and self.is_listed(loss.folder):
             return not self.place(loss.folder).count_notes()  # With notes, it is kept apart on purpose.
-        return (
-            bool(self.config.auto_homes or verdict.project) or self.is_listed(loss.source) or loss.source in self.listed
-        )
+        if self.config.auto_homes or verdict.project:
+            return True
+        return self.is_listed(loss.source) or loss.source in self.listed
 
     def is_project_of_its_own(self, verdict: rule.Verdict) -> bool:
         """Whether a misplaced start lies in a project that is not the one it is measured against, listed or not."""
-        start, project = verdict.start, verdict.project
-        if project:
-            return not verdict.is_alias and (
-                self.traits.is_marked(start.path) or start.twins[len(project.twins) :] != []
-            )
-        status = rule.decide_automatically(start.path, self.traits)[0]
-        return status != rule.HOMELESS and bool(status or self.traits.is_in_repository(start.path))
+        start = verdict.start
+        if verdict.project:
+            if verdict.is_alias:
+                return False
+            is_in_nested_checkout = len(start.twins) > len(verdict.project.twins)
+            return self.traits.is_marked(start.path) or is_in_nested_checkout
+        status, _ = rule.decide_automatically(start.path, self.traits)
+        if status == rule.UNDECIDED:
+            return self.traits.is_in_repository(start.path)
+        return status != rule.HOMELESS
 
     def choices(self, start_dir: str = "", limit: int = CHOICES) -> list[str]:
         """The likeliest homes for a start that belongs to none: those beneath it, and then by last use."""
@@ -165,61 +194,88 @@ class FolderChecker:
         return found
 
     def _candidates(self, start_dir: str) -> "Iterator[str]":
-        def automatic(folders: "Iterator[str]") -> "Iterator[str]":
-            for folder in folders if self.config.auto_homes else ():
-                if rule.decide_automatically(folder, self.traits)[0] in (rule.HOME, "") or self.is_listed(folder):
-                    yield folder
-
         if start_dir:
-            yield from automatic(self.known.used(beneath=start_dir))
-            yield from self._listed_by_last_use(start_dir)
-            yield from automatic(self.traits.projects_in(start_dir))
-        yield from automatic(self.known.used())
-        yield from self._listed_by_last_use("")
+            yield from self._automatic_homes_among(self.known.used(beneath=start_dir))
+            yield from self._listed_by_last_use(beneath=start_dir)
+            yield from self._automatic_homes_among(self.traits.projects_in(start_dir))
+        yield from self._automatic_homes_among(self.known.used())
+        yield from self._listed_by_last_use(beneath="")
+
+    def _automatic_homes_among(self, folders: "Iterable[str]") -> "Iterator[str]":
+        if not self.config.auto_homes:
+            return
+        for folder in folders:
+            status, _ = rule.decide_automatically(folder, self.traits)
+            if status in (rule.HOME, rule.UNDECIDED) or self.is_listed(folder):
+                yield folder
 
     def _listed_by_last_use(self, beneath: str) -> "Iterator[str]":
-        first = [path for path, _ in zip(self.listed.beneath(beneath), range(FEW + 1), strict=False)]
-        if len(first) > FEW:  # The list of known projects has them in that order.
-            yield from (path for path in self.known.used(beneath) if path in self.listed)
-            yield from self.listed.beneath(beneath)
-        else:
-            yield from sorted(first, key=lambda path: -modified_ns(self.layout.history_dir(path)))
+        homes = self.listed.beneath(beneath)
+        if len(homes) <= FEW:
+            yield from sorted(homes, key=self._last_use, reverse=True)
+            return
+        for path in self.known.used(beneath):  # Too many to ask each, but this list has them in that order.
+            if path in self.listed:
+                yield path
+        yield from homes
+
+    def _last_use(self, home: str) -> int:
+        return modified_ns(self.layout.history_dir(home))
 
     def homes(self) -> list[Place]:
         """Every listed home, with `*` filled in from the disk; the canonical one first."""
-        return list(map(self.place, self.listed.paths()))
+        return [self.place(path) for path in self.listed.paths()]
 
     def _homes_by_name(self, start: Place) -> list[Place]:
         """The homes of a `*` that hold the start. A listing lacks those that have gone, and those past its limit."""
-        parts = self.flavour.split(start.path)
-        extra = len(parts) - len(start.key)  # macOS: a key leaves out /private.
-        fitting = [pattern for pattern in self._stars if covers(pattern, start.key)]
-        if start.presence == PRESENT:
-            fitting = [pattern for pattern in fitting if not any(map(is_hidden_from, pattern, start.key))]
-        return [self.place(self.flavour.unsplit(parts[: len(pattern) + extra])) for pattern in fitting]
+        lineage = self.flavour.lineage(start.path)
+        homes = []
+        for pattern in self._stars:
+            if not covers(pattern, start.key):
+                continue
+            if start.presence == PRESENT and any(map(is_hidden_from, pattern, start.key)):
+                continue
+            levels_up = len(start.key) - len(pattern)
+            homes.append(self.place(lineage[levels_up]))
+        return homes
 
-    def _twins_by_listing(self, start: Place) -> list[Twin]:
-        for repository in {home.memory_root for home in self.homes() if home.twins}:
-            for worktree in map(self.flavour.key, self.layout.worktrees(repository)):
-                if contains(worktree, start.key):
-                    return [(repository, start.key[len(worktree) :])]
-        return []
-
-    def _as_worktree(self, start: Place, twins: list[Twin]) -> None:
-        main = self.layout.place(twins[0][0])
+    def _recall_worktree(self, start: Place, earlier_twins: list[Twin] | None) -> None:
+        """For a start that cannot be seen: what was recorded, or what a repository lists, may show a worktree."""
+        twins = earlier_twins
+        if not twins and start.presence == UNKNOWN:
+            twins = self._twins_by_listing(start)
+        if not twins:
+            return
+        repository, _ = twins[0]
+        main = self.layout.place(repository)
         start.twins = twins
         start.in_worktree = True
         start.memory_root = main.path
-        start.memory_dir, start.memory_id = main.memory_dir, main.memory_id
+        start.memory_dir = main.memory_dir
+        start.memory_id = main.memory_id
 
-    def _allowed(self) -> tuple[list[Key], list[Key]]:
-        """Prefixes and folders, both as written and with links resolved."""
-        if self._resolved is None:
-            key = self.flavour.key
-            start_dir = self.layout.start_dir
-            prefixes = [key(start_dir(prefix)) for prefix in self.config.prefixes]
-            self._resolved = (
-                self._prefixes + [prefix for prefix in prefixes if len(prefix) > 1],
-                self._dirs + [key(start_dir(folder)) for folder in self.config.dirs],
-            )
-        return self._resolved
+    def _twins_by_listing(self, start: Place) -> list[Twin]:
+        repositories = {home.memory_root for home in self.homes() if home.twins}
+        for repository in repositories:
+            for worktree in self.layout.worktrees(repository):
+                key = self.flavour.key(worktree)
+                if contains(key, start.key):
+                    return [(repository, start.key[len(key) :])]
+        return []
+
+    def _prefixes(self) -> list[Key]:
+        """The allowed prefixes. A link to a root would allow every folder, so it does not count."""
+        if self._allowed_prefixes is None:
+            keys = self._as_written_and_resolved(self.config.prefixes)
+            self._allowed_prefixes = [key for key in keys if len(key) > 1]
+        return self._allowed_prefixes
+
+    def _dirs(self) -> list[Key]:
+        """The allowed folders."""
+        if self._allowed_dirs is None:
+            self._allowed_dirs = self._as_written_and_resolved(self.config.dirs)
+        return self._allowed_dirs
+
+    def _as_written_and_resolved(self, folders: list[str]) -> list[Key]:
+        resolved = [self.layout.start_dir(folder) for folder in folders]
+        return [self.flavour.key(folder) for folder in folders + resolved]

@@ -11,9 +11,13 @@ from tray_sentry.core.messages import TAG
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.text import plain, quoted
 
-SNAPSHOT_EVERY, REMIND_EVERY = 3600, 1800
+SNAPSHOT_EVERY = 3600
+REMIND_EVERY = 1800
 KEEP_AUTOSNAPS = 7
 _MAX_LINES = 50
+_MAX_LINE_LENGTH = 200
+_MAX_BYTES = 1024 * 1024
+_GIT_TIMEOUT = 1.5
 
 
 def _day(now: float) -> str:
@@ -41,7 +45,9 @@ def pointer(memory_dir: str, now: float) -> str:
         sentences.append(f"Today's checkpoint is {quoted(notes.best_checkpoint(found, today))}.")
     if earlier:
         sentences.append(f"The latest earlier checkpoint is {quoted(notes.best_checkpoint(found, earlier[-1]))}.")
-    return " ".join([f"{TAG} NOTE:", *sentences]) if sentences else ""
+    if not sentences:
+        return ""
+    return " ".join([f"{TAG} NOTE:", *sentences])
 
 
 def reminder(memory_dir: str, own: OwnFiles, now: float) -> str:
@@ -65,48 +71,84 @@ def _sealed(body: bytes) -> bytes:
 
 
 def _is_ours(path: str) -> bool:
+    if os.path.islink(path):
+        return False
     try:
-        data = read_file(path, 1024 * 1024)
+        data = read_file(path, _MAX_BYTES)
     except OSError:
         return False
-    return not os.path.islink(path) and data == _sealed(data.partition(b"\n")[2])
+    _, _, body = data.partition(b"\n")
+    return data == _sealed(body)
 
 
 def _git(folder: str, *arguments: str) -> list[str]:
+    """The lines that it prints, or none if it fails."""
     import subprocess
 
     options = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
-    done = subprocess.run(
-        ["git", "-C", folder, *options, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=1.5
-    )
-    return [] if done.returncode else done.stdout.decode("utf-8", "replace").splitlines()
+    command = ["git", "-C", folder, *options, *arguments]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_TIMEOUT)
+    if done.returncode != 0:
+        return []
+    return done.stdout.decode("utf-8", "replace").splitlines()
 
 
-def snapshot(memory_dir: str, folder: str, now: float) -> None:
-    """Writes today's autosnap from git's facts, if one is due."""
-    path = _path(memory_dir, now, notes.AUTOSNAP_SUFFIX)
-    autosnaps = [other for _, other in notes.checkpoints_in(memory_dir) if other.endswith(notes.AUTOSNAP_SUFFIX)]
-    if any(_changed_within(other, SNAPSHOT_EVERY, now) for other in autosnaps):
-        return
-    if os.path.lexists(path) and not _is_ours(path):
-        return
+def _section(title: str, facts: list[str]) -> list[str]:
+    shown = [plain(fact, _MAX_LINE_LENGTH) for fact in facts[:_MAX_LINES]]
+    if not facts:
+        shown.append("none")
+    if len(facts) > _MAX_LINES:
+        shown.append(f"and {len(facts) - _MAX_LINES} more")
+    indented = [f"    {line}" for line in shown]
+    return ["", f"## {title}", "", *indented]
+
+
+def _autosnap_text(folder: str, now: float) -> str:
+    """Empty outside a repository."""
     status = _git(folder, "status", "--porcelain", "--branch")
     if not status:
-        return
+        return ""
+    branch_line, *changed_files = status
     commits = _git(folder, "log", "-10", "--no-show-signature", "--format=%h %s")
     lines = [f"# Autosnap, {time.strftime('%Y-%m-%d %H:%M', time.localtime(now))}"]
-    for title, facts in (("Branch", [status[0][3:]]), ("Recent commits", commits), ("Changed files", status[1:])):
-        lines += ["", f"## {title}", "", *(f"    {plain(fact, 200)}" for fact in facts[:_MAX_LINES] or ["none"])]
-        if len(facts) > _MAX_LINES:
-            lines.append(f"    and {len(facts) - _MAX_LINES} more")
-    os.makedirs(memory_dir, exist_ok=True)
-    draft = os.path.join(memory_dir, f".tray-sentry-{os.getpid()}.tmp")
+    lines += _section("Branch", [branch_line.removeprefix("## ")])
+    lines += _section("Recent commits", commits)
+    lines += _section("Changed files", changed_files)
+    return "\n".join(lines) + "\n"
+
+
+def _write_whole(path: str, data: bytes) -> None:
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".tray-sentry-{os.getpid()}.tmp")
     try:
         with open(draft, "wb") as file:
-            file.write(_sealed("\n".join([*lines, ""]).encode()))
+            file.write(data)
         os.replace(draft, path)
     finally:
         if os.path.lexists(draft):
             os.unlink(draft)
-    for old in [other for other in autosnaps if other != path and _is_ours(other)][: 1 - KEEP_AUTOSNAPS]:
-        os.unlink(old)
+
+
+def _remove_oldest(memory_dir: str, but: str) -> None:
+    others = [path for path in _autosnaps(memory_dir) if path != but and _is_ours(path)]
+    newest_first = others[::-1]
+    for path in newest_first[KEEP_AUTOSNAPS - 1 :]:
+        os.unlink(path)
+
+
+def _autosnaps(memory_dir: str) -> list[str]:
+    """The oldest first."""
+    return [path for _, path in notes.checkpoints_in(memory_dir) if path.endswith(notes.AUTOSNAP_SUFFIX)]
+
+
+def snapshot(memory_dir: str, folder: str, now: float) -> None:
+    """Writes today's autosnap from git's facts, if one is due."""
+    if any(_changed_within(other, SNAPSHOT_EVERY, now) for other in _autosnaps(memory_dir)):
+        return
+    path = _path(memory_dir, now, notes.AUTOSNAP_SUFFIX)
+    if os.path.lexists(path) and not _is_ours(path):
+        return
+    if text := _autosnap_text(folder, now):
+        _write_whole(path, _sealed(text.encode()))
+        _remove_oldest(memory_dir, but=path)

@@ -9,27 +9,45 @@ if TYPE_CHECKING:
 
 _SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 _YES = ("1", "true", "yes", "on")
+_NO = ("0", "false", "no", "off")
 KEPT_DAYS = "cleanupPeriodDays"
+_DEFAULT_DAYS = 30
+_MAX_DAYS = 100_000
 _KEYS_BY_TYPE = {
-    str: "apiKeyHelper autoMemoryDirectory language model outputStyle",
-    bool: "alwaysThinkingEnabled autoMemoryEnabled disableAllHooks enableAllProjectMcpServers includeCoAuthoredBy "
-    "respectGitignore",
-    dict: "attribution enabledPlugins env permissions sandbox statusLine",
+    str: ("apiKeyHelper", "autoMemoryDirectory", "language", "model", "outputStyle"),
+    bool: (
+        "alwaysThinkingEnabled",
+        "autoMemoryEnabled",
+        "disableAllHooks",
+        "enableAllProjectMcpServers",
+        "includeCoAuthoredBy",
+        "respectGitignore",
+    ),
+    dict: ("attribution", "enabledPlugins", "env", "permissions", "sandbox", "statusLine"),
 }
-_NAMES = {str: "text in double quotes", bool: "true or false", dict: "an object in braces"}
+_TYPE_NAMES = {str: "text in double quotes", bool: "true or false", dict: "an object in braces"}
+_MODES_WITHOUT_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 
 
 def wrong_value(settings: "dict[str, Any]") -> tuple[list[str], str] | None:
     """Where a value stands that makes Claude Code ignore the file, and what it must be. Not all such are known."""
     for kind, keys in _KEYS_BY_TYPE.items():
-        for key in keys.split():
-            if key in settings and type(settings[key]) is not kind:
-                return [key], _NAMES[kind]
+        for key in keys:
+            if key in settings and not isinstance(settings[key], kind):
+                return [key], _TYPE_NAMES[kind]
+    permissions = settings.get("permissions", {})
     for key in ("allow", "ask", "deny"):
-        if type(settings.get("permissions", {}).get(key, [])) is not list:
+        if key in permissions and not isinstance(permissions[key], list):
             return ["permissions", key], "a list"
-    days = settings.get(KEPT_DAYS, 1)
-    return None if type(days) in (int, float) and days > 0 and not days % 1 else ([KEPT_DAYS], "a whole number above 0")
+    if KEPT_DAYS in settings and not _is_whole_and_positive(settings[KEPT_DAYS]):
+        return [KEPT_DAYS], "a whole number above 0"
+    return None
+
+
+def _is_whole_and_positive(value: object) -> bool:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    return value > 0 and value % 1 == 0
 
 
 def parse(data: bytes) -> "dict[str, Any]":
@@ -40,7 +58,8 @@ def parse(data: bytes) -> "dict[str, Any]":
 
 def days_kept(data: bytes) -> int:
     """How long after its last use Claude Code deletes a conversation."""
-    return int(min(parse(data).get(KEPT_DAYS, 30), 100_000))
+    days = parse(data).get(KEPT_DAYS, _DEFAULT_DAYS)
+    return int(min(days, _MAX_DAYS))
 
 
 def memory_setting(files: list[bytes], env: "Mapping[str, str]") -> str | None:
@@ -48,17 +67,23 @@ def memory_setting(files: list[bytes], env: "Mapping[str, str]") -> str | None:
     settings: dict[str, Any] = {}
     switch = env.get(_SWITCH, "")
     for data in reversed(files):
-        if b"autoMemory" in data or b"AUTO_MEMORY" in data:
+        if _mentions_memory(data):
             settings.update(parse(data))
             switch = str(settings.get("env", {}).get(_SWITCH, switch))
     switch = switch.strip().lower()
-    is_forced_on = switch in ("0", "false", "no", "off")
-    if switch in _YES or (settings.get("autoMemoryEnabled") is False and not is_forced_on):
+    if switch in _YES:
+        return None
+    if settings.get("autoMemoryEnabled") is False and switch not in _NO:  # The variable overrules the setting.
         return None
     return str(settings.get("autoMemoryDirectory", "")).replace("\0", "")
+
+
+def _mentions_memory(data: bytes) -> bool:
+    """The user's file can be large, and would else be parsed again for each of thousands of folders."""
+    return b"autoMemory" in data or b"AUTO_MEMORY" in data
 
 
 def modes_without_hooks(settings: "Mapping[str, Any]") -> list[str]:
     """The variables under its `env` that make Claude Code skip all hooks."""
     env = settings.get("env", {})
-    return [name for name in ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE") if str(env.get(name)).lower() in _YES]
+    return [name for name in _MODES_WITHOUT_HOOKS if str(env.get(name)).lower() in _YES]

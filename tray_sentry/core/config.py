@@ -3,9 +3,12 @@
 import os
 
 from tray_sentry.core import jsonc
+from tray_sentry.core.config_paths import OtherSystem as OtherSystem
+from tray_sentry.core.config_paths import PathProblem as PathProblem
+from tray_sentry.core.config_paths import expand as expand
 from tray_sentry.core.disk import Disk, read_file
-from tray_sentry.core.paths import TOO_DEEP, WINDOWS, covers_everything, is_too_deep
-from tray_sentry.core.text import plain, quoted, short_path
+from tray_sentry.core.paths import covers_everything
+from tray_sentry.core.text import quoted, short_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +17,15 @@ if TYPE_CHECKING:
 
 FILE_NAME = "workdir_homes.json"
 MAX_BYTES = 1024 * 1024
-NODES, PREFIXES, DIRS = "nodes", "always_ok_prefixes", "always_ok_dirs"
+NODES = "nodes"
+PREFIXES = "always_ok_prefixes"
+DIRS = "always_ok_dirs"
 AUTO_HOMES = "auto_homes"
 _NETBIOS_LENGTH = 15
+_MAX_PROBLEMS = 20
+_MAX_KEY_LENGTH = 40
+_MAX_LENGTH_DIFFERENCE = 7
+_MIN_LIKENESS = 0.8
 
 
 class ConfigError(Exception):
@@ -24,14 +33,6 @@ class ConfigError(Exception):
 
     def __init__(self, path: str, cause: object) -> None:
         super().__init__(f"{short_path(path)}: {cause}")
-
-
-class PathProblem(ValueError):
-    """An entry that names no folder on this machine."""
-
-
-class OtherSystem(PathProblem):
-    """An entry that was written for another operating system."""
 
 
 class Config:
@@ -58,8 +59,15 @@ class Config:
 
 
 def machine_name(disk: Disk) -> str:
-    name = disk.env.get("COMPUTERNAME", "").strip()
-    return name or (os.uname().nodename.partition(".")[0] if hasattr(os, "uname") else "")
+    if name := disk.env.get("COMPUTERNAME", "").strip():
+        return name
+    if hasattr(os, "uname"):
+        return _without_domain(os.uname().nodename)
+    return ""
+
+
+def _without_domain(name: str) -> str:
+    return name.partition(".")[0]
 
 
 def locate(store_root: str, disk: Disk) -> str:
@@ -99,184 +107,180 @@ def load(path: str, disk: Disk, earlier_name: str = "") -> Config:
 def interpret(path: str, data: bytes | None, disk: Disk, earlier_name: str = "") -> Config:
     config = Config(path, machine_name(disk))
     if data is not None:
-        _Reader(config, disk, *parse(path, data)).read(earlier_name)
+        document, encoding = parse(path, data)
+        _Reader(config, disk, document, encoding, earlier_name).read()
     return config
 
 
 def keys_for(machine: str, keys: "Iterable[str]") -> list[str]:
     """The keys that name `machine`, by the closest kind of match that any of them makes."""
     name = machine.strip().lower()
-    short = name.partition(".")[0]
-    exact, by_host, by_netbios = [], [], []
+    if not name:
+        return []
+    exact = []
+    by_host = []
+    by_netbios = []
     for key in keys:
-        host = key.strip().lower().partition(".")[0]
-        if key.strip().lower() == name:
+        written = key.strip().lower()
+        if written == name:
             exact.append(key)
-        elif host == short:
+        elif _without_domain(written) == _without_domain(name):
             by_host.append(key)
-        elif _NETBIOS_LENGTH in (len(host), len(short)) and host[:_NETBIOS_LENGTH] == short[:_NETBIOS_LENGTH]:
+        elif _is_netbios_form(_without_domain(written), _without_domain(name)):
             by_netbios.append(key)
-    return (exact or by_host or by_netbios) if name else []
+    return exact or by_host or by_netbios
 
 
-def expand(written: object, disk: Disk) -> str:
-    """The absolute folder that an entry means."""
-    if not isinstance(written, str):
-        raise PathProblem("a folder must be text in double quotes")
-    flavour = disk.flavour
-    path = written.strip().strip("\u202a\u202c")  # Windows' Properties dialog copies these marks with a path.
-    while len(path) > 1 and path[0] + path[-1] in ('""', "''", "“”"):
-        path = path[1:-1].strip()
-    if not path:
-        raise PathProblem("an entry is empty")
-    if "\0" in path:
-        raise PathProblem(f"{quoted(path)} holds a character that no path can")
-    if is_too_deep(path):
-        raise PathProblem(f"{quoted(plain(path, 60))} {TOO_DEEP}")
-    if path[0] in "~%$" and "/" not in path:
-        path = path.replace("\\", "/")
-    path = _substitute(path, disk)
-    if path != written and flavour.is_absolute(written) and disk.exists(written):
-        path = written  # A folder really has this odd name.
-    if path[0] == "\\" and WINDOWS.is_absolute("\\" + path):
-        path = "\\" + path  # A share whose first two backslashes JSON has read as one.
-    if flavour.is_absolute(path):
-        return flavour.normal(path)
-    if path[0] == "/" or WINDOWS.is_absolute(path):
-        raise OtherSystem(f"{quoted(path)} is a path for another operating system")
-    raise PathProblem(f"{quoted(path)} is a relative path; write it in full, or from ~")
+def _is_netbios_form(one: str, other: str) -> bool:
+    """Whether either is the other, cut as Windows cuts a machine's name."""
+    return one == other[:_NETBIOS_LENGTH] or other == one[:_NETBIOS_LENGTH]
 
 
-def _substitute(path: str, disk: Disk) -> str:
-    names = (path.replace("\\", "/") if disk.flavour.windows else path).split("/")
-    if names[0] == "~":
-        names[0] = disk.user_dir
-    for position, name in enumerate(names):
-        if len(name) > 2 and name[0] == name[-1] == "%":
-            variable = name[1:-1].upper()
-        elif name[:1] == "$":
-            variable = name[1:].strip("{}").removeprefix("env:")
-        else:
-            continue
-        value = disk.user_dir if variable.upper() in ("HOME", "USERPROFILE") else disk.env.get(variable)
-        if value:
-            names[position] = value
-        elif position == 0:
-            kind = OtherSystem if (name[0] == "%") != disk.flavour.windows else PathProblem
-            raise kind(f"{quoted(path)} uses the variable {plain(variable)}, which is not set")
-    return "/".join(names)
+def _letters_and_digits(word: str) -> str:
+    return "".join(char for char in word.lower() if char.isalnum())
 
 
 def _resembles(key: str, known: str) -> bool:
-    typed, wanted = ("".join(filter(str.isalnum, word.lower())) for word in (key[:40], known))
-    if key[:1] in ("_", "/", "#") or abs(len(typed) - len(wanted)) > 7 or typed in ("notes", "note"):
+    typed = _letters_and_digits(key[:_MAX_KEY_LENGTH])
+    wanted = _letters_and_digits(known)
+    is_comment = key.startswith(("_", "/", "#")) or typed in ("notes", "note")
+    if is_comment or abs(len(typed) - len(wanted)) > _MAX_LENGTH_DIFFERENCE:
         return False
     import difflib
 
-    return difflib.SequenceMatcher(None, typed, wanted).ratio() >= 0.8
+    return difflib.SequenceMatcher(None, typed, wanted).ratio() >= _MIN_LIKENESS
+
+
+def _items(node: jsonc.Node) -> list[jsonc.Node]:
+    """Wherever a list may stand, a single value may too."""
+    return node.children if isinstance(node.value, list) else [node]
+
+
+def _is_machine_name(value: object) -> bool:
+    return isinstance(value, str) and value.lower() not in ("true", "false")
 
 
 class _Reader:
-    def __init__(self, config: Config, disk: Disk, document: jsonc.Document, encoding: str) -> None:
-        self.config, self.disk, self.document, self.encoding = config, disk, document, encoding
+    """Fills a Config from the document. A mistake is raised if it leaves the machine unguarded, and else reported."""
 
-    def read(self, earlier_name: str) -> None:
-        config = self.config
-        root = self.document.root
-        config.data = root.value
-        if automatic := root.get(AUTO_HOMES):
-            self._automatic(automatic, earlier_name)
+    def __init__(self, config: Config, disk: Disk, document: jsonc.Document, encoding: str, earlier_name: str) -> None:
+        self._config = config
+        self._disk = disk
+        self._document = document
+        self._encoding = encoding
+        self._earlier_name = earlier_name
+
+    def read(self) -> None:
+        root = self._document.root
+        self._config.data = root.value
+        if auto_homes := root.get(AUTO_HOMES):  # First, since with it a machine needs no listed home.
+            self._read_auto_homes(auto_homes)
         seen = set()
         for node in root.children:
-            if node.key in seen and node.key == NODES:
-                raise self._fatal(node, '"nodes" appears twice; join the two')
             if node.key in seen:
-                self._report(node, f"{quoted(node.key)} appears twice; join the two")
+                self._complain_of_repeated(node)
             seen.add(node.key)
             if node.key == NODES:
-                self._machines(node, earlier_name)
+                self._read_machines(node)
             elif node.key in (PREFIXES, DIRS):
-                self._allowed(node)
+                self._read_allowed(node)
             elif node.key != AUTO_HOMES:
-                self._unknown(node)
+                self._check_unknown(node)
 
-    def _where(self, node: jsonc.Node, cause: object) -> str:
-        return f"line {self.document.line_of(node.key_start)}: {cause}"
-
-    def _fatal(self, node: jsonc.Node, cause: object) -> ConfigError:
-        return ConfigError(self.config.path, self._where(node, cause))
+    def _error(self, node: jsonc.Node, cause: object) -> ConfigError:
+        line = self._document.line_of(node.key_start)
+        return ConfigError(self._config.path, f"line {line}: {cause}")
 
     def _report(self, node: jsonc.Node, cause: object) -> None:
-        if len(self.config.problems) < 20:
-            self.config.problems.append(str(self._fatal(node, cause)))
+        if len(self._config.problems) < _MAX_PROBLEMS:
+            self._config.problems.append(str(self._error(node, cause)))
 
-    def _unknown(self, node: jsonc.Node) -> None:
+    def _complain_of_repeated(self, node: jsonc.Node) -> None:
+        cause = f"{quoted(node.key)} appears twice; join the two"
+        if node.key == NODES:
+            raise self._error(node, cause)
+        self._report(node, cause)
+
+    def _check_unknown(self, node: jsonc.Node) -> None:
         """Unknown keys are welcome, unless they stand in for a known one that is missing."""
-        data = self.config.data
-        key = quoted(node.key)
-        if AUTO_HOMES not in data and node.key.lower().startswith("auto") and _resembles(node.key, AUTO_HOMES):
-            self._report(node, f'{key} is ignored; is it meant to be "{AUTO_HOMES}"?')
-        elif NODES not in data and not self.config.auto_homes:
-            if keys_for(self.config.machine, [node.key]):
-                raise self._fatal(node, f'{key} must stand inside "nodes"')
-            if isinstance(node.value, dict) or _resembles(node.key, NODES):
-                raise self._fatal(node, f'there is no "nodes"; is {key} meant to be that?')
-        elif "ok" in node.key.lower() or "alw" in node.key.lower():
-            meant = PREFIXES if "pre" in node.key.lower() else DIRS
+        config = self._config
+        lowered = node.key.lower()
+        if AUTO_HOMES not in config.data and lowered.startswith("auto") and _resembles(node.key, AUTO_HOMES):
+            self._report_misspelt(node, AUTO_HOMES)
+        elif NODES not in config.data and not config.auto_homes:
+            self._refuse_in_place_of_nodes(node)
+        elif "ok" in lowered or "alw" in lowered:
+            meant = PREFIXES if "pre" in lowered else DIRS
             if _resembles(node.key, meant):
-                self._report(node, f'{key} is ignored; is it meant to be "{meant}"?')
+                self._report_misspelt(node, meant)
 
-    def _automatic(self, node: jsonc.Node, earlier_name: str) -> None:
-        config = self.config
+    def _report_misspelt(self, node: jsonc.Node, meant: str) -> None:
+        self._report(node, f'{quoted(node.key)} is ignored; is it meant to be "{meant}"?')
+
+    def _refuse_in_place_of_nodes(self, node: jsonc.Node) -> None:
+        if keys_for(self._config.machine, [node.key]):
+            raise self._error(node, f'{quoted(node.key)} must stand inside "nodes"')
+        if isinstance(node.value, dict) or _resembles(node.key, NODES):
+            raise self._error(node, f'there is no "nodes"; is {quoted(node.key)} meant to be that?')
+
+    def _own_keys(self, names: list[str]) -> list[str]:
+        """Those that name this machine, or else what it was called before."""
+        return keys_for(self._config.machine, names) or keys_for(self._earlier_name, names)
+
+    def _set_entry(self, key: str) -> None:
+        self._config.entry = key
+        self._config.renamed = not keys_for(self._config.machine, [key])
+
+    def _read_auto_homes(self, node: jsonc.Node) -> None:
         if node.value is None or isinstance(node.value, bool):
-            config.auto_homes = bool(node.value)
+            self._config.auto_homes = bool(node.value)
             return
-        entries = node.value if isinstance(node.value, list) else [node.value]
-        names = [entry for entry in entries if isinstance(entry, str) and entry.lower() not in ("true", "false")]
-        if len(names) < len(entries):
+        values = [item.value for item in _items(node)]
+        names = [value for value in values if _is_machine_name(value)]
+        if len(names) < len(values):
             self._report(node, f'"{AUTO_HOMES}" must be true, without quotes, or a list of machine names')
-        current = keys_for(config.machine, names)
-        if keys := current or keys_for(earlier_name, names):
-            config.auto_homes = True
-            config.entry = keys[0]
-            config.renamed = not current
+        if keys := self._own_keys(names):
+            self._config.auto_homes = True
+            self._set_entry(keys[0])
 
-    def _machines(self, nodes: jsonc.Node, earlier_name: str) -> None:
-        config = self.config
+    def _read_machines(self, nodes: jsonc.Node) -> None:
         if nodes.value is None:
             return
         if not isinstance(nodes.value, dict):
-            raise self._fatal(nodes, '"nodes" must be an object that gives each machine\'s home')
+            raise self._error(nodes, '"nodes" must be an object that gives each machine\'s home')
         for key in (PREFIXES, DIRS, AUTO_HOMES):
             if stray := nodes.get(key):
                 self._report(stray, f'"{key}" is ignored inside "nodes"; move it out')
-        current = keys_for(config.machine, nodes.value)
-        keys = current or keys_for(earlier_name, nodes.value)
+        keys = self._own_keys(list(nodes.value))
         entries = [node for node in nodes.children if node.key in keys]
         if not entries:
             return
         entry = entries[-1]
         if any(other.value != entry.value for other in entries):
-            raise self._fatal(entry, f"this machine is listed twice, as {quoted(entry.key)}; keep one entry")
-        config.entry = entry.key
-        config.renamed = not current
+            raise self._error(entry, f"this machine is listed twice, as {quoted(entry.key)}; keep one entry")
+        self._set_entry(entry.key)
+        self._read_homes(entry)
+
+    def _read_homes(self, entry: jsonc.Node) -> None:
         failures = []
-        for node in entry.children if isinstance(entry.value, list) else [entry]:
+        for node in _items(entry):
             try:
-                config.homes.append(self._folder(node))
+                self._config.homes.append(self._folder(node))
             except PathProblem as problem:
                 failures.append((node, problem))
-        if not config.is_guarded:
-            node, cause = failures[0] if failures else (entry, PathProblem("its list is empty"))
-            raise self._fatal(node, f"{quoted(entry.key)} has no home: {cause}")
+        if not self._config.is_guarded:
+            if not failures:
+                raise self._error(entry, f"{quoted(entry.key)} has no home: its list is empty")
+            node, cause = failures[0]
+            raise self._error(node, f"{quoted(entry.key)} has no home: {cause}")
         for node, cause in failures:
             if not isinstance(cause, OtherSystem):
                 self._report(node, cause)
 
-    def _allowed(self, entries: jsonc.Node) -> None:
+    def _read_allowed(self, entries: jsonc.Node) -> None:
         if entries.value is None:
             return
-        for node in entries.children if isinstance(entries.value, list) else [entries]:
+        for node in _items(entries):
             try:
                 folder = self._folder(node)
             except OtherSystem:
@@ -285,14 +289,15 @@ class _Reader:
                 self._report(node, f'ignored in "{entries.key}": {problem}')
                 continue
             if entries.key == DIRS:
-                self.config.dirs.append(folder)
-            elif covers_everything(self.disk.flavour.key(folder)):
+                self._config.dirs.append(folder)
+            elif covers_everything(self._disk.flavour.key(folder)):
                 self._report(node, f"the prefix {quoted(folder)} is ignored, because it would allow every folder")
             else:
-                self.config.prefixes.append(folder)
+                self._config.prefixes.append(folder)
 
     def _folder(self, node: jsonc.Node) -> str:
-        folder = expand(node.value, self.disk)
-        if self.encoding == "cp1252" and not folder.isascii() and "*" not in folder and not self.disk.exists(folder):
+        folder = expand(node.value, self._disk)
+        is_guessed = self._encoding == "cp1252" and not folder.isascii()
+        if is_guessed and "*" not in folder and not self._disk.exists(folder):
             self._report(node, f"the file is not UTF-8, and {quoted(folder)} may be misread; save it as UTF-8")
         return folder

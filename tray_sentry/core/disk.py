@@ -3,7 +3,7 @@
 import os
 import stat
 
-from tray_sentry.core.paths import HOST, Flavour, is_too_deep
+from tray_sentry.core.paths import HOST, LONG_PREFIX, SHARE_PREFIX, Flavour, is_too_deep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,9 +12,11 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-PRESENT, GONE, UNKNOWN = "present", "gone", "unknown"
+PRESENT = "present"
+GONE = "gone"
+UNKNOWN = "unknown"
 
-_MAX_REMEMBERED = 200
+_NEARLY_TOO_LONG = 240
 # Without O_NONBLOCK, opening a FIFO waits for a writer.
 READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -31,10 +33,14 @@ class TooLarge(OSError):
 
 def long_path(path: str, room: int = 0) -> str:
     """A spelling that Windows accepts past its limit of 260 characters, if the path and `room` more come near that."""
-    if len(path) + room < 240 or os.name != "nt" or path.startswith("\\\\?\\") or not os.path.isabs(path):
+    if os.name != "nt" or len(path) + room < _NEARLY_TOO_LONG:
+        return path
+    if path.startswith(LONG_PREFIX) or not os.path.isabs(path):
         return path
     path = os.path.normpath(path)
-    return "\\\\?\\" + (f"UNC{path[1:]}" if path.startswith("\\\\") else path)
+    if path.startswith(SHARE_PREFIX):
+        return LONG_PREFIX + "UNC\\" + path.removeprefix(SHARE_PREFIX)
+    return LONG_PREFIX + path
 
 
 def read_file(path: str, limit: int, cut: bool = False) -> bytes:
@@ -46,29 +52,26 @@ def read_file(path: str, limit: int, cut: bool = False) -> bytes:
             raise NotRegularFile(path)
         if facts.st_size > limit and not cut:
             raise TooLarge(path, limit)
-        data = b""
-        size = min(facts.st_size, limit)
-        while len(data) < size and (chunk := os.read(descriptor, size - len(data))):
-            data += chunk
-        return data
+        with open(descriptor, "rb", closefd=False) as file:
+            return file.read(min(facts.st_size, limit))
     finally:
         os.close(descriptor)
 
 
 def _subfolders_and_links(path: str) -> tuple[list[str], set[str]]:
-    names, links = [], set()
+    names = []
+    links = set()
     with os.scandir(path) as entries:
         for entry in entries:
             if entry.is_dir():
                 names.append(entry.name)
             if entry.is_symlink():
                 links.add(entry.name)
-    names.sort()
-    return names, links
+    return sorted(names), links
 
 
 def _exists(path: str) -> bool:
-    return os.access(path, os.F_OK)  # Unlike `stat`, it raises nothing and builds nothing.
+    return os.access(path, os.F_OK)
 
 
 class Disk:
@@ -84,25 +87,12 @@ class Disk:
         self.user_dir = flavour.normal(user_dir or os.path.expanduser("~"))
         self.env = env
         self.mount = mount
-        self._real_parents: dict[str, str] = {}
-
-    def forget(self) -> None:
-        self._real_parents = {}
-
-    def resolve(self, path: str) -> str:
-        """`os.path.realpath`, which remembers the folders above a path, since thousands may share them."""
-        parent, _, name = path.rpartition("/")
-        if os.name == "nt" or path[:1] != "/" or name in ("", ".", "..") or os.path.islink(path):
-            return os.path.realpath(path)
-        if (real := self._real_parents.get(parent)) is None:
-            if len(self._real_parents) > _MAX_REMEMBERED:
-                self.forget()
-            real = self._real_parents[parent] = parent and self.resolve(parent).rstrip("/")
-        return path if real == parent else f"{real}/{name}"
 
     def native(self, path: str) -> str:
         """The path by which this process reaches `path`."""
-        return self.mount + path.replace("/", os.sep) if self.mount else path
+        if not self.mount:
+            return path
+        return self.mount + path.replace("/", os.sep)
 
     def touch(self, look: "Callable[[str], T]", path: str) -> "T":
         """Every access goes through here, so that a subclass can time it out or refuse it."""
@@ -128,19 +118,25 @@ class Disk:
 
     def presence(self, path: str) -> str:
         try:
-            return PRESENT if stat.S_ISDIR(self.touch(os.stat, path).st_mode) else GONE
+            facts = self.touch(os.stat, path)
         except (FileNotFoundError, NotADirectoryError, ValueError):
-            # An offline share or an unplugged drive also answers "not found".
-            root = self.flavour.split(path)[0]
-            return UNKNOWN if self.flavour.windows and not self.exists(root) else GONE
+            return UNKNOWN if self._is_offline(path) else GONE
         except OSError:
             return UNKNOWN
+        return PRESENT if stat.S_ISDIR(facts.st_mode) else GONE
+
+    def _is_offline(self, path: str) -> bool:
+        """An offline share or an unplugged drive also answers "not found"."""
+        root = self.flavour.split(path)[0]
+        return self.flavour.windows and not self.exists(root)
 
     def is_denied(self, folder: str) -> bool:
         try:
             self.touch(lambda path: os.scandir(path).close(), folder)
-        except (OSError, ValueError) as error:
-            return isinstance(error, PermissionError)
+        except PermissionError:
+            return True
+        except (OSError, ValueError):
+            return False
         return False
 
     def exists(self, path: str) -> bool:
@@ -153,13 +149,17 @@ class Disk:
         return self.look(list[str](), os.listdir, path)
 
     def real(self, path: str) -> str:
-        return path if self.mount or is_too_deep(path) else self.flavour.normal(self.look(path, self.resolve, path))
+        """The path with its links resolved, as far as they can be."""
+        if self.mount or is_too_deep(path):
+            return path
+        return self.flavour.normal(self.look(path, os.path.realpath, path))
 
     def read(self, path: str, limit: int) -> bytes:
         return self.look(b"", lambda native: read_file(native, limit), path)
 
     def subfolders(self, path: str) -> list[str]:
-        return self.subfolders_and_links(path)[0]
+        names, _ = self.subfolders_and_links(path)
+        return names
 
     def subfolders_and_links(self, path: str) -> tuple[list[str], set[str]]:
         """All in order, and every link, whether or not it leads to a folder."""

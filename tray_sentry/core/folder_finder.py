@@ -10,46 +10,56 @@ class FolderFinder:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
+        self._flavour = layout.flavour
         self._listings: dict[str, dict[str, list[str]]] = {}
-        self._longest: dict[str, int] = {}
-        self._inside: dict[str, int] = {}
-        """For each listed folder: how long its longest child's name is, and where in a slug that name begins."""
-
-    def _children(self, folder: str) -> dict[str, list[str]]:
-        """Subfolders' names, by how a slug spells them."""
-        if folder not in self._listings:
-            children = self._listings[folder] = dict[str, list[str]]()
-            for name in self._layout.disk.subfolders(folder):
-                children.setdefault(self._layout.flavour.fold(dashed(name)), []).append(name)
-            self._longest[folder] = max(map(len, children), default=0)
-        return self._listings[folder]
 
     def named(self, bucket: str) -> list[str]:
-        from itertools import accumulate
-
-        layout = self._layout
-        flavour = layout.flavour
-        if flavour.windows:
-            waiting = [f"{bucket[0]}:\\"] if bucket[:1].isalpha() and bucket[1:3] == "--" else []
-        else:
-            waiting = ["/"] if bucket[:1] == "-" else []
-        wanted = flavour.fold(bucket[:SLUG_LENGTH])
+        waiting = self._roots(bucket)
         found = []
         for _ in range(_MAX_STEPS):
             if not waiting:
                 break
             folder = waiting.pop()
-            if not (inside := self._inside.get(folder)):
-                inside = len(dashed(folder.rstrip(flavour.sep))) + 1
-            rest = wanted[inside:]
-            if not (rest and folder.isascii()) and layout.encodes(folder, bucket):
+            if self._layout.encodes(folder, bucket):
                 found.append(folder)
-                continue
-            children = self._children(folder)
-            self._inside[folder] = inside
-            words = rest[: self._longest[folder] + 1].split("-")  # A cut word is longer than any name.
-            fitting = set(accumulate(words, "{}-{}".format)) & children.keys()
-            if len(bucket) > SLUG_LENGTH:  # The name was cut, so any folder beyond the cut may be the one.
-                fitting.update(spelt for spelt in children if spelt.startswith(rest))
-            waiting += [flavour.join(folder, name) for spelt in fitting for name in children.get(spelt, ())]
-        return sorted(folder for folder in found if flavour.fold(layout.start_dir(folder)) == flavour.fold(folder))
+            else:
+                waiting += self._next_steps(folder, bucket)
+        return sorted(folder for folder in found if self._is_recorded_so(folder))
+
+    def _roots(self, bucket: str) -> list[str]:
+        """The root that the bucket's name begins with, if there is one."""
+        if self._flavour.windows:
+            if bucket.startswith("--", 1) and bucket[0].isalpha():
+                return [f"{bucket[0]}:\\"]
+        elif bucket.startswith("-"):
+            return ["/"]
+        return []
+
+    def _next_steps(self, folder: str, bucket: str) -> list[str]:
+        """The subfolders with which the bucket's name can go on."""
+        flavour = self._flavour
+        spelt_so_far = dashed(folder.rstrip(flavour.sep)) + "-"
+        rest = flavour.fold(bucket[:SLUG_LENGTH])[len(spelt_so_far) :]
+        children = self._children(folder)
+        words = rest.split("-")
+        spellings = {"-".join(words[:count]) for count in range(1, len(words) + 1)}
+        if len(bucket) > SLUG_LENGTH:  # The name was cut, so any folder beyond the cut may be the one.
+            spellings.update(spelling for spelling in children if spelling.startswith(rest))
+        steps = []
+        for spelling in sorted(spellings):
+            for name in children.get(spelling, []):
+                steps.append(flavour.join(folder, name))
+        return steps
+
+    def _children(self, folder: str) -> dict[str, list[str]]:
+        """Subfolders' names, by how a slug spells them."""
+        if folder not in self._listings:
+            children: dict[str, list[str]] = {}
+            for name in self._layout.disk.subfolders(folder):
+                children.setdefault(self._flavour.fold(dashed(name)), []).append(name)
+            self._listings[folder] = children
+        return self._listings[folder]
+
+    def _is_recorded_so(self, folder: str) -> bool:
+        """A start behind a link is recorded by its real path, and so has another bucket."""
+        return self._flavour.fold(self._layout.start_dir(folder)) == self._flavour.fold(folder)

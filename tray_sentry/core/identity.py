@@ -7,21 +7,30 @@ import os
 import sys
 
 from tray_sentry.core.disk import Disk, read_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-INODE, BIRTH, CHECKOUT, FILES, REMOTE, PATH = "ibcfrp"
-_MAX_FILES = 64
-
-
-_libraries: "list[Any]" = []
+from tray_sentry.core.paths import has_drive
 
 try:
     from _blake2 import blake2b  # `hashlib` loads OpenSSL, which costs more than the hook's time budget.
 except ImportError:
     from hashlib import blake2b
+
+INODE = "i"
+BIRTH = "b"
+CHECKOUT = "c"
+FILES = "f"
+REMOTE = "r"
+PATH = "p"
+
+_MAX_FILES = 64
+_MAX_LOG_BYTES = 512
+_MAX_CONFIG_BYTES = 65536
+
+# From Linux's headers.
+_AT_FDCWD = -100
+_STATX_BTIME = 0x800
+_STATX_SIZE = 256
+_STX_MASK = slice(0, 4)
+_STX_BTIME = slice(80, 92)
 
 
 def digest(kind: str, *facts: object) -> str:
@@ -29,26 +38,32 @@ def digest(kind: str, *facts: object) -> str:
 
 
 def _statx_birth(folder: str) -> int:
+    """0 where the C library or the file system does not tell."""
     import ctypes
 
-    want_birth, current_folder, birth_at = 0x800, -100, 80
-    answer = ctypes.create_string_buffer(256)
-    if not _libraries:
-        _libraries.append(ctypes.CDLL(None))
-    statx = getattr(_libraries[0], "statx", None)
-    if statx is None or statx(current_folder, os.fsencode(folder), 0, want_birth, answer):
+    statx = getattr(ctypes.CDLL(None), "statx", None)
+    if statx is None:
         return 0
-    has_birth = int.from_bytes(answer.raw[:4], sys.byteorder) & want_birth
-    return int.from_bytes(answer.raw[birth_at : birth_at + 12], sys.byteorder) if has_birth else 0
+    answer = ctypes.create_string_buffer(_STATX_SIZE)
+    if statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer) != 0:
+        return 0
+    if not int.from_bytes(answer.raw[_STX_MASK], sys.byteorder) & _STATX_BTIME:
+        return 0
+    return int.from_bytes(answer.raw[_STX_BTIME], sys.byteorder)
 
 
 def _birth(folder: str) -> list[str]:
     facts = os.stat(folder)
+    born: float
     if sys.platform == "linux":
-        born: float = _statx_birth(folder)
+        born = _statx_birth(folder)
+    elif sys.platform == "win32":
+        born = getattr(facts, "st_birthtime", facts.st_ctime)
     else:
-        born = getattr(facts, "st_birthtime", facts.st_ctime if sys.platform == "win32" else 0)
-    return [digest(BIRTH, facts.st_ino, round(born, 5))] if born else []
+        born = getattr(facts, "st_birthtime", 0)
+    if not born:
+        return []
+    return [digest(BIRTH, facts.st_ino, round(born, 5))]
 
 
 def birth_marks(disk: Disk, folder: str) -> list[str]:
@@ -61,28 +76,43 @@ def birth_marks(disk: Disk, folder: str) -> list[str]:
 
 def _same_place(url: str) -> str:
     """One spelling for the ways to name a remote: with or without a scheme, a login, a port and `.git`."""
-    url = url.strip().strip('"').replace("\\\\", "/").replace("\\", "/").removeprefix("file://")
-    if url[:1] != "/" and url[1:2] != ":":
-        scheme, has_scheme, rest = url.partition("://")
-        host, _, path = rest.partition("/") if has_scheme else scheme.partition(":")
-        url = f"{host.rpartition('@')[2].partition(':')[0]}/{path.lstrip('/')}".lower()
+    url = url.strip().strip('"')
+    url = url.replace("\\\\", "/").replace("\\", "/")
+    url = url.removeprefix("file://")
+    is_local = url.startswith("/") or has_drive(url)
+    if not is_local:
+        url = _host_and_path(url).lower()
     return url.rstrip("/").removesuffix("/.").removesuffix(".git").rstrip("/")
+
+
+def _host_and_path(url: str) -> str:
+    """Of `scheme://login@host:port/path` or `login@host:path`."""
+    if "://" in url:
+        _, _, after_scheme = url.partition("://")
+        address, _, path = after_scheme.partition("/")
+    else:
+        address, _, path = url.partition(":")
+    _, _, host_and_port = address.rpartition("@")
+    host, _, _ = host_and_port.partition(":")
+    return f"{host}/{path.lstrip('/')}"
 
 
 def _origin(git_config: bytes) -> str:
     """The URL of `origin`, or else of the first remote."""
     urls: dict[str, str] = {}
     section = ""
-    for line in map(str.strip, git_config.decode("utf-8", "surrogateescape").split("\n")):
+    for line in git_config.decode("utf-8", "surrogateescape").split("\n"):
+        line = line.strip()
         key, _, value = line.partition("=")
-        if line[:1] == "[":
+        if line.startswith("["):
             section = line
         elif section.startswith('[remote "') and key.strip() == "url":
             urls.setdefault(section, value)
-    return urls.get('[remote "origin"]') or next(iter(urls.values()), "")
+    first_url = next(iter(urls.values()), "")
+    return urls.get('[remote "origin"]') or first_url
 
 
-def _optional(path: str, limit: int) -> bytes:
+def _beginning_of(path: str, limit: int) -> bytes:
     try:
         return read_file(path, limit, cut=True)
     except OSError:
@@ -90,22 +120,42 @@ def _optional(path: str, limit: int) -> bytes:
 
 
 def _marks(folder: str) -> list[str]:
-    own = os.stat(folder)
-    marks = [digest(INODE, own.st_ino)]
-    git = f"{folder}{os.sep}.git{os.sep}"
-    if not os.path.isdir(git):
-        if own.st_nlink > _MAX_FILES + 2:  # Its subfolders alone are too many, so it need not be read.
-            return marks
-        with os.scandir(folder) as entries:
-            files = [entry for entry, _ in zip(entries, range(_MAX_FILES + 1), strict=False)]
-        facts = [(e.name, (s := e.stat()).st_size, s.st_mtime_ns) for e in files if e.is_file(follow_symlinks=False)]
-        return [*marks, digest(FILES, sorted(facts))] if facts and len(files) <= _MAX_FILES else marks
-    if os.access(description := git + "description", os.F_OK):  # Git writes it once, with the checkout.
-        first_entry = _optional(f"{git}logs{os.sep}HEAD", 512).partition(b"\n")[0]
+    inode_mark = digest(INODE, os.stat(folder).st_ino)
+    if os.path.isdir(os.path.join(folder, ".git")):
+        return [inode_mark, *_marks_of_checkout(folder)]
+    return [inode_mark, *_marks_of_files(folder)]
+
+
+def _marks_of_files(folder: str) -> list[str]:
+    """Empty for a folder with no files, or with many."""
+    entries = []
+    with os.scandir(folder) as listing:
+        for entry in listing:
+            entries.append(entry)
+            if len(entries) > _MAX_FILES:
+                return []
+    files = []
+    for entry in entries:
+        if entry.is_file(follow_symlinks=False):
+            facts = entry.stat()
+            files.append((entry.name, facts.st_size, facts.st_mtime_ns))
+    if not files:
+        return []
+    return [digest(FILES, sorted(files))]
+
+
+def _marks_of_checkout(folder: str) -> list[str]:
+    git_dir = os.path.join(folder, ".git")
+    marks = []
+    description = os.path.join(git_dir, "description")  # Git writes it once, with the checkout.
+    if os.path.exists(description):
+        log = _beginning_of(os.path.join(git_dir, "logs", "HEAD"), _MAX_LOG_BYTES)
+        first_entry, _, _ = log.partition(b"\n")
         marks.append(digest(CHECKOUT, os.stat(description).st_mtime_ns, first_entry))
-    if url := _origin(_optional(git + "config", 65536)):
+    if url := _origin(_beginning_of(os.path.join(git_dir, "config"), _MAX_CONFIG_BYTES)):
         marks.append(digest(REMOTE, _same_place(url)))
-    return [*marks, digest(PATH, _same_place(folder))]
+    marks.append(digest(PATH, _same_place(folder)))
+    return marks
 
 
 def marks_of(disk: Disk, folder: str) -> list[str]:
@@ -117,7 +167,12 @@ def of_kinds(marks: list[str], kinds: str) -> list[str]:
     return [mark for mark in marks if mark[0] in kinds]
 
 
+def _as_kind(kind: str, mark: str) -> str:
+    return kind + mark[1:]
+
+
 def marks_of_clones(marks: list[str]) -> list[str]:
     """What another checkout of the same repository has: the same remote, this path as its remote, or the reverse."""
-    remotes = of_kinds(marks, REMOTE)
-    return [*(PATH + mark[1:] for mark in remotes), *(REMOTE + mark[1:] for mark in of_kinds(marks, REMOTE + PATH))]
+    as_its_path = [_as_kind(PATH, mark) for mark in of_kinds(marks, REMOTE)]
+    as_its_remote = [_as_kind(REMOTE, mark) for mark in of_kinds(marks, REMOTE + PATH)]
+    return as_its_path + as_its_remote

@@ -3,6 +3,7 @@
 The result records where each value stands, for messages with a line and for edits that change nothing else.
 """
 
+from tray_sentry.core.jsonc_strings import has_letter_escape, is_escaped, starts_windows_path, unescape
 from tray_sentry.core.quickjson import string_at
 
 TYPE_CHECKING = False
@@ -10,9 +11,15 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_DEPTH = 100
-_ESCAPES = {'"': '"', "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _WORDS = {"true": True, "false": False, "null": None}
-_DELIMITERS = ",:]}/ \t\r\n"
+_NUMBER_CHARACTERS = "+-.0123456789eE"
+_ENDS_A_WORD = ",:]}/ \t\r\n"
+_FOLLOWS_A_STRING = (",", ":", "]", "}")
+_INVISIBLE = "\ufeff\u200b\x1a"
+"""A byte order mark, a zero-width space, and the end-of-file mark of DOS."""
+_ESCAPED_QUOTE = '\\"'
+_LOOK_AHEAD = 200
+_PATH_BEGINNING = 64
 
 
 class SyntaxProblem(ValueError):
@@ -26,35 +33,55 @@ class Node:
     __slots__ = ("children", "end", "key", "key_start", "start", "value")
 
     def __init__(self, start: int) -> None:
-        self.start = self.end = self.key_start = start
+        self.start = start
+        self.end = start
+        self.key_start = start
         self.key = ""
         self.value: Any = None
         self.children: list[Node] = []
 
     def get(self, key: str | int) -> "Node | None":
+        """Of two members with one key, the last one counts."""
         if isinstance(key, int):
             return self.children[key]
-        return next((child for child in reversed(self.children) if child.key == key), None)
+        for child in reversed(self.children):
+            if child.key == key:
+                return child
+        return None
+
+
+def _likely_encodings(data: bytes) -> list[str]:
+    """By the byte order mark, or else by the zeros in the first character, which is ASCII."""
+    if data.startswith(b"\xff\xfe\0\0") or data.startswith(b"\0\0\0", 1):
+        return ["utf-32-le"]
+    if data.startswith(b"\0\0"):
+        return ["utf-32-be"]
+    if data.startswith(b"\xff\xfe") or data.startswith(b"\0", 1):
+        return ["utf-16-le"]
+    if data.startswith((b"\xfe\xff", b"\0")):
+        return ["utf-16-be"]
+    return ["utf-8", "cp1252"]
 
 
 def decode(data: bytes) -> tuple[str, str]:
     """The text, with any byte order mark still in it, and the encoding that gives the same bytes back."""
-    if data[:4] == b"\xff\xfe\0\0" or data[1:4] == b"\0\0\0":
-        encodings = ["utf-32-le"]
-    elif data[:2] == b"\0\0":
-        encodings = ["utf-32-be"]
-    elif data[:2] == b"\xff\xfe" or data[1:2] == b"\0":
-        encodings = ["utf-16-le"]
-    elif data[:2] == b"\xfe\xff" or data[:1] == b"\0":
-        encodings = ["utf-16-be"]
-    else:
-        encodings = ["utf-8", "cp1252"]
-    for encoding in encodings:
+    for encoding in _likely_encodings(data):
         try:
             return data.decode(encoding), encoding
         except UnicodeError:
-            pass
+            continue
     raise SyntaxProblem("it is not text in a known encoding; save it as UTF-8")
+
+
+def _word_value(word: str) -> object:
+    """Raises ValueError for one that is neither a number nor true, false or null."""
+    if word in _WORDS:
+        return _WORDS[word]
+    if any(char not in _NUMBER_CHARACTERS for char in word):
+        raise ValueError(word)
+    if word.lstrip("-").isdigit():
+        return int(word)
+    return float(word)
 
 
 class Document:
@@ -75,7 +102,14 @@ class Document:
             raise self._problem("there is more text after the closing brace")
 
     def line_of(self, offset: int) -> int:
-        return 1 + (self.text.count("\n", 0, offset) or self.text.count("\r", 0, max(0, offset - 1)))
+        breaks = self.text.count("\n", 0, offset)
+        if not breaks:  # Lines may end with a carriage return alone.
+            breaks = self.text.count("\r", 0, max(0, offset - 1))
+        return breaks + 1
+
+    def _char(self, offset: int) -> str:
+        """Empty past the end."""
+        return self.text[offset : offset + 1]
 
     def next_token(self, offset: int) -> int:
         """Where the first thing at or after `offset` starts that is neither space nor comment."""
@@ -87,7 +121,7 @@ class Document:
         return SyntaxProblem(cause, self.line_of(self._at))
 
     def _unexpected(self, wanted: str) -> SyntaxProblem:
-        found = self.text[self._at : self._at + 1]
+        found = self._char(self._at)
         if not found:
             return self._problem(f"the file ends where {wanted} should follow")
         if found in "'‘’“”„":
@@ -99,144 +133,141 @@ class Document:
         return self._problem(f"expected {wanted}, found {found!r}")
 
     def _peek(self) -> str:
-        text = self.text
-        while char := text[self._at : self._at + 1]:
-            if char.isspace() or char in "\ufeff\u200b\x1a":
+        """Moves past spaces and comments, and gives the character that follows. Empty at the end."""
+        while char := self._char(self._at):
+            if char.isspace() or char in _INVISIBLE:
                 self._at += 1
-            elif char == "#" or text.startswith("//", self._at):
-                while text[self._at : self._at + 1] not in "\r\n":
-                    self._at += 1
-            elif text.startswith("/*", self._at):
-                end = text.find("*/", self._at + 2)
-                if end < 0:
-                    raise self._problem("a comment is never closed")
-                self._at = end + 2
+            elif self.text.startswith(("#", "//"), self._at):
+                self._at = self._next_of("\r\n")
+            elif self.text.startswith("/*", self._at):
+                self._skip_block_comment()
             else:
                 break
         return char
 
+    def _next_of(self, characters: str) -> int:
+        """Where the next of these characters stands, or else the end of the text."""
+        at = self._at
+        while at < len(self.text) and self.text[at] not in characters:
+            at += 1
+        return at
+
+    def _skip_block_comment(self) -> None:
+        end = self.text.find("*/", self._at + len("/*"))
+        if end < 0:
+            raise self._problem("a comment is never closed")
+        self._at = end + len("*/")
+
     def _value(self, depth: int) -> Node:
         char = self._peek()
         node = Node(self._at)
-        if char in ("{", "["):
-            if depth >= MAX_DEPTH:
-                raise self._problem(f"it is nested more than {MAX_DEPTH} levels deep")
-            self._container(node, "}" if char == "{" else "]", depth + 1)
+        if char in ("{", "[") and depth >= MAX_DEPTH:
+            raise self._problem(f"it is nested more than {MAX_DEPTH} levels deep")
+        if char == "{":
+            node.children = self._members(depth + 1)
+            node.value = {child.key: child.value for child in node.children}
+        elif char == "[":
+            node.children = self._elements(depth + 1)
+            node.value = [child.value for child in node.children]
+        elif char == '"':
+            node.value = self._string(may_be_path=self._top_key in self._path_keys)
         else:
-            node.value = self._string(self._top_key in self._path_keys) if char == '"' else self._word()
+            node.value = self._word()
         node.end = self._at
         return node
 
-    def _container(self, node: Node, closer: str, depth: int) -> None:
+    def _members(self, depth: int) -> list[Node]:
+        members = []
         self._at += 1
-        while self._peek() != closer:
+        while self._peek() != "}":
             key_start = self._at
-            key = ""
-            if closer == "}":
-                if self._peek() != '"':
-                    raise self._unexpected("a key in double quotes")
-                key = self._string(may_be_path=False)
-                if depth == 1:
-                    self._top_key = key
-                if self._peek() != ":":
-                    raise self._unexpected("a colon")
-                self._at += 1
-            child = self._value(depth)
-            child.key, child.key_start = key, key_start
-            node.children.append(child)
-            if self._peek() == ",":
-                self._at += 1
-            elif self._peek() != closer:
-                raise self._unexpected(f"a comma or {closer}")
+            key = self._key_and_colon()
+            if depth == 1:
+                self._top_key = key
+            member = self._value(depth)
+            member.key = key
+            member.key_start = key_start
+            members.append(member)
+            self._skip_comma(closer="}")
         self._at += 1
-        children = node.children
-        node.value = {c.key: c.value for c in children} if closer == "}" else [c.value for c in children]
+        return members
+
+    def _elements(self, depth: int) -> list[Node]:
+        elements = []
+        self._at += 1
+        while self._peek() != "]":
+            elements.append(self._value(depth))
+            self._skip_comma(closer="]")
+        self._at += 1
+        return elements
+
+    def _key_and_colon(self) -> str:
+        if self._peek() != '"':
+            raise self._unexpected("a key in double quotes")
+        key = self._string(may_be_path=False)
+        if self._peek() != ":":
+            raise self._unexpected("a colon")
+        self._at += 1
+        return key
+
+    def _skip_comma(self, closer: str) -> None:
+        char = self._peek()
+        if char == ",":
+            self._at += 1
+        elif char != closer:
+            raise self._unexpected(f"a comma or {closer}")
 
     def _word(self) -> object:
-        end = self._at
-        while self.text[end : end + 1] not in _DELIMITERS:
-            end += 1
-        word = self.text[self._at : end]
+        end = self._next_of(_ENDS_A_WORD)
         try:
-            if word not in _WORDS and word.strip("+-.0123456789eE"):
-                raise ValueError(word)
-            value = _WORDS[word] if word in _WORDS else int(word) if word.lstrip("-").isdigit() else float(word)
+            value = _word_value(self.text[self._at : end])
         except ValueError:
             raise self._unexpected("a value") from None
         self._at = end
         return value
 
     def _string(self, may_be_path: bool) -> str:
-        text = self.text
-        value, end = string_at(text, self._at)
-        if value is None or text[end : end + 200].lstrip()[:1] not in ",:]}":
+        value, end = string_at(self.text, self._at)
+        if value is None or not self._may_follow_a_string(end):
             return self._typed_string()
-        raw = text[self._at + 1 : end - 1]
+        raw = self.text[self._at + 1 : end - 1]
         self._at = end
-        if may_be_path and "\\" in raw and _starts_windows_path(raw.removeprefix('\\"')):
-            has_letter_escape = any(piece[:1] in tuple("bfnrt") for piece in raw.replace("\\\\", "").split("\\")[1:])
-            return _unescape(raw, is_path=True) if has_letter_escape else value
+        if may_be_path and has_letter_escape(raw) and starts_windows_path(raw.removeprefix(_ESCAPED_QUOTE)):
+            return unescape(raw, is_path=True)
         return value
+
+    def _may_follow_a_string(self, offset: int) -> bool:
+        following = self.text[offset : offset + _LOOK_AHEAD].lstrip()
+        return not following or following.startswith(_FOLLOWS_A_STRING)
 
     def _typed_string(self) -> str:
         """One that is not valid JSON as it stands."""
-        text = self.text
         start = self._at + 1
-        # Explorer's "Copy as path" brings its own quotes.
-        pasted = (
-            bool(self._path_keys) and text[start : start + 1] == '"' and text[start + 1 : start + 2] not in ",:]} \r\n"
-        )
-        start += pasted
-        quoted = text.startswith('\\"', start)
-        is_path = bool(self._path_keys) and _starts_windows_path(text[start + 2 * quoted : start + 64])
-        end = text.find('"', start)
-        while end >= 0 and (quoted or not is_path) and _is_escaped(text, end):
-            end = text.find('"', end + 1)
-        raw = text[start:end]
+        has_doubled_quotes = self._is_pasted_with_quotes(start)
+        if has_doubled_quotes:
+            start += 1
+        beginning = self.text[start : start + _PATH_BEGINNING]
+        is_path = bool(self._path_keys) and starts_windows_path(beginning.removeprefix(_ESCAPED_QUOTE))
+        # A path can end with a backslash, which then does not escape the closing quote.
+        end = self._closing_quote(start, skips_escaped=not is_path or beginning.startswith(_ESCAPED_QUOTE))
+        raw = self.text[start:end]
         if end < 0 or "\n" in raw or "\r" in raw:
             raise self._problem("a closing quote is missing")
-        value = raw if "\\" not in raw else _unescape(raw, is_path)
-        self._at = end + 1 + (pasted and text[end + 1 : end + 2] == '"')
-        return value
+        self._at = end + 1
+        if has_doubled_quotes and self._char(self._at) == '"':
+            self._at += 1
+        return unescape(raw, is_path)
 
+    def _is_pasted_with_quotes(self, start: int) -> bool:
+        """Explorer's "Copy as path" brings its own quotes."""
+        if not self._path_keys or self._char(start) != '"':
+            return False
+        is_empty_string = self._char(start + 1) in (*_FOLLOWS_A_STRING, " ", "\r", "\n", "")
+        return not is_empty_string
 
-def _is_escaped(text: str, at: int) -> bool:
-    first = at
-    while text[first - 1] == "\\":
-        first -= 1
-    return (at - first) % 2 == 1
-
-
-def _starts_windows_path(text: str) -> bool:
-    text = text.partition('"')[0].lstrip(" '\u202a“")
-    if text[:1] == "%":
-        return text[1:].partition("%")[0].isidentifier()
-    if text[:1] in ("~", "$"):
-        head, backslash, tail = text.partition("\\")
-        return bool(backslash) and "/" not in head and " " not in head and tail[:1] != "/"
-    return text[:2] == "\\\\" or (text[:1].isalpha() and text[1:3] in (":\\", ":/"))
-
-
-def _unescape(raw: str, is_path: bool) -> str:
-    # In a path, \u is an escape only if the separators were written as JSON wants them.
-    unicode_escapes = not is_path or "\\\\" in raw[2:] or "/" in raw
-    pieces = []
-    at = 0
-    if is_path and raw[:2] == "\\\\" and raw[2:3] != "\\":
-        pieces.append("\\")
-    while (slash := raw.find("\\", at)) >= 0:
-        pieces.append(raw[at:slash])
-        letter, digits = raw[slash + 1 : slash + 2], raw[slash + 2 : slash + 6]
-        if letter == "u" and unicode_escapes and len(digits) == 4 and not digits.strip("0123456789abcdefABCDEF"):
-            piece = chr(int(digits, 16))
-            at = slash + 6
-            if "\udc00" <= piece <= "\udfff" and not pieces[-1] and pieces[1:] and "\ud800" <= pieces[-2] < "\udc00":
-                piece = chr(0x10000 + ((ord(pieces.pop(-2)) - 0xD800) << 10) + ord(piece) - 0xDC00)
-        elif letter in _ESCAPES and (not is_path or letter in '\\/"'):
-            piece = _ESCAPES[letter]
-            at = slash + 2
-        else:
-            piece = "\\"
-            at = slash + 1
-        pieces.append(piece)
-    return "".join(pieces) + raw[at:]
+    def _closing_quote(self, start: int, skips_escaped: bool) -> int:
+        """Where it stands, or -1."""
+        end = self.text.find('"', start)
+        while skips_escaped and end >= 0 and is_escaped(self.text, end):
+            end = self.text.find('"', end + 1)
+        return end

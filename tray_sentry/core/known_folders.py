@@ -3,7 +3,7 @@
 import sys
 
 from tray_sentry.core.disk import Disk
-from tray_sentry.core.paths import Key
+from tray_sentry.core.paths import Key, contains, covers
 
 _SCRATCH = "scratch-workspaces"
 _EVERYDAY = ("Desktop", "Documents", "Downloads")
@@ -11,19 +11,50 @@ _XDG_KEYS = ("XDG_DESKTOP_DIR", "XDG_DOCUMENTS_DIR", "XDG_DOWNLOAD_DIR")
 _WINDOWS_KEYS = ("Desktop", "Personal", "{374DE290-123F-4565-9164-39C4925E467B}")
 # Projects do live beneath some of these, such as /opt/app, /var/www/site and /etc/nixos.
 _SYSTEM = (
-    " / /applications /bin /boot /dev /etc /home /lib /library /media /mnt /opt /run /sbin /srv /system /tmp /users"
-    " /usr /usr/bin /usr/lib /usr/local /usr/local/bin /usr/sbin /usr/share /var /var/lib /var/log /var/root"
-    " /volumes "
+    "/",
+    "/applications",
+    "/bin",
+    "/boot",
+    "/dev",
+    "/etc",
+    "/home",
+    "/lib",
+    "/library",
+    "/media",
+    "/mnt",
+    "/opt",
+    "/run",
+    "/sbin",
+    "/srv",
+    "/system",
+    "/tmp",
+    "/users",
+    "/usr",
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/local",
+    "/usr/local/bin",
+    "/usr/sbin",
+    "/usr/share",
+    "/var",
+    "/var/lib",
+    "/var/log",
+    "/var/root",
+    "/volumes",
 )
 _WINDOWS_SYSTEM = ("", "program files", "program files (x86)", "programdata", "users")
+_TEMP_ROOTS = ("/tmp", "/var/tmp", "/dev/shm")
+_TEMP_VARIABLES = ("TMPDIR", "TEMP", "TMP")
+_ICLOUD = "Library/Mobile Documents/com~apple~CloudDocs"
+_MAX_LISTING_BYTES = 65536
 
 
 def group_of(folder: str) -> str:
     """The folder to list a session under. The Desktop app makes a scratch folder for each; those count as one."""
-    if _SCRATCH not in folder:
-        return folder
     at = folder.replace("\\", "/").rfind(f"/{_SCRATCH}/")
-    return folder if at < 0 else folder[: at + 1 + len(_SCRATCH)]
+    if at < 0:
+        return folder
+    return folder[: at + len(f"/{_SCRATCH}")]
 
 
 def is_scratch_group(folder: str) -> bool:
@@ -34,28 +65,57 @@ def is_system_folder(folder: str) -> bool:
     path = folder.lower().replace("\\", "/")
     if path.endswith(("/system32", "/syswow64")):
         return True
-    if path[1:3] == ":/":
-        return path[3:] in _WINDOWS_SYSTEM or (path[3:] + "/").startswith("windows/")
+    if path.startswith(":/", 1):
+        _, _, below_drive = path.partition(":/")
+        return below_drive in _WINDOWS_SYSTEM or _is_or_lies_in(below_drive, "windows")
     path = path.removeprefix("/private") or "/"
-    return (" " not in path and f" {path} " in _SYSTEM) or (path + "/").startswith(("/proc/", "/sys/"))
+    return path in _SYSTEM or _is_or_lies_in(path, "/proc") or _is_or_lies_in(path, "/sys")
+
+
+def _is_or_lies_in(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder + "/")
 
 
 def is_tools_folder(folder: str, user_dir: str) -> bool:
     """Whether it lies in a hidden folder of the user's, such as a plugin keeps its own data in."""
-    return folder.startswith(user_dir) and folder[len(user_dir) :][:2] in ("/.", "\\.")
+    return folder.startswith((user_dir + "/.", user_dir + "\\."))
+
+
+def _is_macos_temp_root(key: Key) -> bool:
+    pattern = ("/", "var", "folders", "*", "*", "t")
+    return len(key) == len(pattern) and covers(pattern, key)
 
 
 def _redirected(disk: Disk) -> list[str]:
     """Where the system keeps Desktop, Documents and Downloads, if it has translated or moved them."""
-    join = disk.flavour.join
     if disk.flavour.name == "macos":
-        return [join(disk.user_dir, f"Library/Mobile Documents/com~apple~CloudDocs/{name}") for name in _EVERYDAY]
+        return _everyday_folders_in(disk.flavour.join(disk.user_dir, _ICLOUD), disk)
     if disk.flavour.windows:
-        drives = filter(None, (disk.env.get(name) for name in ("OneDrive", "OneDriveCommercial")))
-        return [join(drive, name) for drive in drives for name in _EVERYDAY] + _windows_shell_folders()
-    listing = join(disk.env.get("XDG_CONFIG_HOME") or join(disk.user_dir, ".config"), "user-dirs.dirs")
-    settings = (line.strip().partition("=") for line in disk.read(listing, 65536).decode(errors="replace").split("\n"))
-    return [value.strip('"').replace("$HOME", disk.user_dir, 1) for key, _, value in settings if key in _XDG_KEYS]
+        return _onedrive_folders(disk) + _windows_shell_folders()
+    return _xdg_folders(disk)
+
+
+def _everyday_folders_in(parent: str, disk: Disk) -> list[str]:
+    return [disk.flavour.join(parent, name) for name in _EVERYDAY]
+
+
+def _onedrive_folders(disk: Disk) -> list[str]:
+    folders = []
+    for variable in ("OneDrive", "OneDriveCommercial"):
+        if drive := disk.env.get(variable):
+            folders += _everyday_folders_in(drive, disk)
+    return folders
+
+
+def _xdg_folders(disk: Disk) -> list[str]:
+    config_home = disk.env.get("XDG_CONFIG_HOME") or disk.flavour.join(disk.user_dir, ".config")
+    listing = disk.read(disk.flavour.join(config_home, "user-dirs.dirs"), _MAX_LISTING_BYTES)
+    folders = []
+    for line in listing.decode(errors="replace").split("\n"):
+        key, _, value = line.strip().partition("=")
+        if key in _XDG_KEYS:
+            folders.append(value.strip('"').replace("$HOME", disk.user_dir, 1))
+    return folders
 
 
 def _windows_shell_folders() -> list[str]:
@@ -79,34 +139,39 @@ class KnownFolders:
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self._user_dirs = self._keys([disk.user_dir])
-        self._above_user = {key[:length] for key in self._user_dirs for length in range(len(key) + 1)}
         self._everyday: set[Key] | None = None
 
     def _keys(self, folders: list[str]) -> set[Key]:
+        """Both as written and with links resolved."""
         flavour = self._disk.flavour
-        return {
-            flavour.key(f)
-            for folder in folders
-            if flavour.is_absolute(folder)
-            for f in {folder, self._disk.real(folder)}
-        }
+        keys = set()
+        for folder in folders:
+            if flavour.is_absolute(folder):
+                keys.add(flavour.key(folder))
+                keys.add(flavour.key(self._disk.real(folder)))
+        return keys
 
     def is_user_dir(self, key: Key) -> bool:
         return key in self._user_dirs
 
     def is_everyday(self, key: Key) -> bool:
         """The user's folder, Desktop, Documents, Downloads or a temp root: where people ask passing questions."""
-        disk = self._disk
-        if key in self._user_dirs or (key[1:3] == ("var", "folders") and key[5:] == ("t",)):
+        if self.is_user_dir(key) or _is_macos_temp_root(key):
             return True
         if self._everyday is None:
-            temp = ["/tmp", "/var/tmp", "/dev/shm", *(disk.env.get(name, "") for name in ("TMPDIR", "TEMP", "TMP"))]
-            own = [disk.flavour.join(disk.user_dir, name) for name in (*_EVERYDAY, "AppData/Local/Temp")]
-            self._everyday = self._keys([*own, *_redirected(disk), *temp])
+            self._everyday = self._keys(self._everyday_folders())
         return key in self._everyday
 
+    def _everyday_folders(self) -> list[str]:
+        disk = self._disk
+        folders = _everyday_folders_in(disk.user_dir, disk) + _redirected(disk)
+        folders += _TEMP_ROOTS
+        folders += [disk.env.get(variable, "") for variable in _TEMP_VARIABLES]
+        folders.append(disk.flavour.join(disk.user_dir, "AppData/Local/Temp"))
+        return folders
+
     def is_never_a_project(self, folder: str, key: Key) -> bool:
-        """A root, a folder above the user's, a system folder, or a scratch folder of the Desktop app."""
-        return (
-            len(key) == 1 or key in self._above_user or is_system_folder(folder) or is_scratch_group(group_of(folder))
-        )
+        """A root, the user's folder or one above it, a system folder, or a scratch folder of the Desktop app."""
+        is_root = len(key) == 1
+        holds_user_dir = any(contains(key, user_dir) for user_dir in self._user_dirs)
+        return is_root or holds_user_dir or is_system_folder(folder) or is_scratch_group(group_of(folder))

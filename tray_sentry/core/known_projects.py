@@ -12,6 +12,7 @@ from tray_sentry.core.disk import read_file
 from tray_sentry.core.folder_finder import FolderFinder
 from tray_sentry.core.layout import SLUG_LENGTH, Layout, dashed, slug
 from tray_sentry.core.own_files import OwnFiles
+from tray_sentry.core.paths import is_beneath
 from tray_sentry.core.quickjson import quote, string_at
 
 TYPE_CHECKING = False
@@ -20,17 +21,21 @@ if TYPE_CHECKING:
 
 VERSION = "1"
 _MAX_BYTES = 16 * 1024 * 1024
+_FIELDS_BEFORE_MARKS = 4
 _RECHECKED = 16
 """How many of the most recently used are asked for their present time of use, in case no daemon runs."""
-_SEARCHES = 20
-"""After so many, an index costs less than searching the bytes again."""
+_AFTER_ANY_NAME = "~"
+"""It sorts after every character of a bucket's name."""
 
 
 class KnownProject:
     __slots__ = ("first_seen", "last_seen", "marks", "path")
 
     def __init__(self, path: str, first_seen: float, last_seen: float, marks: list[str]) -> None:
-        self.path, self.first_seen, self.last_seen, self.marks = path, first_seen, last_seen, marks
+        self.path = path
+        self.first_seen = first_seen
+        self.last_seen = last_seen
+        self.marks = marks
 
     def line(self) -> str:
         return line_start(self.path) + "\t".join([repr(self.first_seen), repr(self.last_seen), *self.marks])
@@ -40,17 +45,31 @@ def line_start(path: str) -> str:
     return f"{slug(path)}\t{quote(path)}\t"
 
 
-def _parse(line: bytes) -> KnownProject | None:
+def _bucket_of(line: str) -> str:
+    return line.partition("\t")[0]
+
+
+def _parse(line: str) -> KnownProject | None:
+    """None for a bucket that is no project, and for a damaged line."""
+    fields = line.split("\t")
+    if len(fields) < _FIELDS_BEFORE_MARKS or not line.isascii():
+        return None
+    _, quoted_path, first_seen, last_seen, *marks = fields
+    if not quoted_path.startswith('"'):
+        return None
+    path, _ = string_at(quoted_path, 0)
+    if not path:
+        return None
     try:
-        _, quoted, first_seen, last_seen, *marks = line.decode().split("\t")
-        path = string_at(quoted, 0)[0] if quoted[:1] == '"' else None
-        return KnownProject(path, float(first_seen), float(last_seen), list(filter(None, marks))) if path else None
+        return KnownProject(path, float(first_seen), float(last_seen), [mark for mark in marks if mark])
     except ValueError:
         return None
 
 
-def _projects(lines: "Iterable[bytes]") -> "Iterator[KnownProject]":
-    return filter(None, map(_parse, lines))
+def _projects(lines: "Iterable[str]") -> "Iterator[KnownProject]":
+    for line in lines:
+        if project := _parse(line):
+            yield project
 
 
 def modified_ns(path: str) -> int:
@@ -64,22 +83,29 @@ def header(layout: Layout) -> str:
     return f"{VERSION}\t{modified_ns(layout.projects)}"
 
 
+def _read(path: str) -> tuple[str, list[str]]:
+    """The header and the other lines. A file of another version, or one that was cut short, has neither."""
+    try:
+        text = read_file(path, _MAX_BYTES).decode("ascii", "replace")
+    except OSError:
+        return "", []
+    if not text.startswith(f"{VERSION}\t") or not text.endswith("\n"):
+        return "", []
+    lines = text.removesuffix("\n").split("\n")
+    return lines[0], lines[1:]
+
+
 class KnownProjects:
-    """It searches the file's bytes and parses only the lines that it needs, since the hook has no time for more."""
+    """The list as it was when this was made. A line is parsed when it is needed: the hook has no time for all."""
 
     def __init__(self, layout: Layout, own: OwnFiles) -> None:
         self._layout = layout
         self.finder = FolderFinder(layout)
-        try:
-            data = read_file(own.known_projects(layout.root), _MAX_BYTES)
-        except OSError:
-            data = b""
-        self._data = data if data.startswith(f"{VERSION}\t".encode()) and data.endswith(b"\n") else b""
-        self._new_buckets: list[str] | None = None
-        self._times: dict[str, int] = {}
-        self._searches = 0
-        self._starts: list[tuple[str, int]] = []
-        self._shared: dict[str, list[int]] = {}
+        self._header, self._lines = _read(own.known_projects(layout.root))
+        self._numbers_by_mark: dict[str, list[int]] | None = None
+        self._listed: _SortedNames | None = None
+        self._unlisted: _SortedNames | None = None
+        self._last_uses: dict[str, int] = {}
         self.marks: dict[str, list[str]] = {}
         """Those of the folders that were looked at."""
 
@@ -88,103 +114,103 @@ class KnownProjects:
             self.marks[folder] = identity.marks_of(self._layout.disk, folder)
         return self.marks[folder]
 
-    def _is_indexed(self) -> bool:
-        self._searches += 1
-        if self._searches == _SEARCHES:
-            at = self._data.find(b"\n") + 1
-            for line in self.lines():
-                bucket, *fields = line.split("\t")
-                self._starts.append((self._layout.flavour.fold(bucket), at))
-                for mark in fields[3:]:
-                    self._shared.setdefault(mark, []).append(at)
-                at += len(line) + 1
-            self._starts += [(self._layout.flavour.fold(bucket), -1) for bucket in self._buckets_since()]
-            self._starts.sort()
-        return self._searches >= _SEARCHES
-
-    def _line_at(self, start: int) -> bytes:
-        return self._data[start : self._data.find(b"\n", start)]
+    def is_current(self) -> bool:
+        """Whether no bucket has come or gone since it was written."""
+        return self._header == header(self._layout)
 
     def lines(self) -> list[str]:
-        return self._data.decode("ascii", "replace").split("\n")[1:-1]
+        return list(self._lines)
 
     def all(self) -> list[KnownProject]:
-        return list(_projects(self._starting_with(b"")))
+        return list(_projects(self._lines))
 
     def at(self, path: str) -> KnownProject | None:
-        return next(_projects(self._starting_with(line_start(path).encode())), None)
-
-    def _starting_with(self, stem: bytes, fold: bool = False) -> "Iterator[bytes]":
-        data = self._data
-        searched = data.lower() if fold else data
-        at = 0
-        while (at := searched.find(b"\n" + stem, at) + 1) and at < len(data):
-            yield self._line_at(at)
+        beginning = line_start(path)
+        lines = [line for line in self._lines_of_buckets(slug(path)) if line.startswith(beginning)]
+        return next(_projects(lines), None)
 
     def with_any(self, marks: list[str]) -> list[KnownProject]:
         """The most recently used first."""
-        data = self._data
-        starts = set()
-        if self._is_indexed():
-            starts = {start for mark in marks for start in self._shared.get(mark, ())}
-            marks = []
+        numbers: set[int] = set()
         for mark in marks:
-            at = 0
-            while (at := data.find(mark.encode(), at + 1)) > 0:
-                starts.add(data.rfind(b"\n", 0, at) + 1)
-        return list(_projects(map(self._line_at, sorted(starts))))
-
-    def is_current(self) -> bool:
-        """Whether no bucket has come or gone since it was written."""
-        return self._data.startswith(f"{header(self._layout)}\n".encode())
-
-    def _buckets_since(self) -> list[str]:
-        """Those that have appeared since the list was written."""
-        if self._new_buckets is None:
-            self._new_buckets = []
-            if not self.is_current():
-                listed = {line[: line.find("\t")] if "\t" in line else line for line in self.lines()}
-                try:
-                    self._new_buckets = [name for name in os.listdir(self._layout.projects) if name not in listed]
-                except OSError:
-                    pass
-        return self._new_buckets
-
-    def _last_use(self, bucket: str) -> int:
-        if bucket not in self._times:
-            self._times[bucket] = modified_ns(self._layout.projects + os.sep + bucket)
-        return self._times[bucket]
+            numbers.update(self._line_numbers_by_mark().get(mark, []))
+        return list(_projects(self._lines[number] for number in sorted(numbers)))
 
     def used(self, beneath: str = "") -> "Iterator[str]":
         """Folders that have a bucket, the most recently used first. Some may be gone, or be no project."""
+        if not beneath:
+            yield from self._by_last_use(self._lines, self._unlisted_buckets(""))
+            return
         flavour = self._layout.flavour
-        stem = flavour.fold(dashed(beneath.rstrip(flavour.sep)) + "-")[:SLUG_LENGTH] if beneath else ""
-        if self._is_indexed():
-            from bisect import bisect_left
-
-            fitting = self._starts[bisect_left(self._starts, (stem,)) : bisect_left(self._starts, (stem + "~",))]
-            lines: Iterator[bytes] = map(self._line_at, sorted(start for _, start in fitting if start >= 0))
-            new = [name for name, start in fitting if start < 0]
-        else:
-            lines = self._starting_with(stem.encode(), fold=flavour.name != "linux")
-            new = [name for name in self._buckets_since() if flavour.fold(name).startswith(stem)]
+        beginning = flavour.fold(dashed(beneath.rstrip(flavour.sep)) + "-")[:SLUG_LENGTH]
+        unlisted = self._unlisted_buckets(beginning)
         outer = flavour.key(beneath)
-        yield from (
-            f for f in self._by_last_use(lines, new) if not beneath or flavour.key(f)[:-1][: len(outer)] == outer
-        )
+        for folder in self._by_last_use(self._lines_of_buckets(beginning), unlisted):
+            if is_beneath(outer, flavour.key(folder)):  # The bucket of `a-b` also begins like those beneath `a`.
+                yield folder
 
-    def _by_last_use(self, lines: "Iterator[bytes]", new_buckets: list[str]) -> "Iterator[str]":
-        """A line is parsed only when its turn comes, since few callers want more than the first three."""
-        recent: dict[str, bytes] = {}
-        for line in lines:
-            bucket, is_project, _ = line.partition(b"\t")
-            if is_project:
-                recent[bucket.decode("ascii", "replace")] = line
-            if len(recent) == _RECHECKED:
-                break
-        for name in sorted([*new_buckets, *recent], key=self._last_use, reverse=True):
-            if name not in recent:
-                yield from self.finder.named(name)
-            elif known := _parse(recent[name]):
-                yield known.path
-        yield from (known.path for known in _projects(lines))
+    def _line_numbers_by_mark(self) -> dict[str, list[int]]:
+        if self._numbers_by_mark is None:
+            numbers: dict[str, list[int]] = {}
+            for number, line in enumerate(self._lines):
+                for mark in line.split("\t")[_FIELDS_BEFORE_MARKS:]:
+                    numbers.setdefault(mark, []).append(number)
+            self._numbers_by_mark = numbers
+        return self._numbers_by_mark
+
+    def _lines_of_buckets(self, beginning: str) -> list[str]:
+        """The lines whose bucket's name begins so, in the order of the file."""
+        if self._listed is None:
+            self._listed = _SortedNames(self._layout, [_bucket_of(line) for line in self._lines])
+        return [self._lines[number] for number in self._listed.positions(beginning)]
+
+    def _unlisted_buckets(self, beginning: str) -> list[str]:
+        """Those that have appeared since the list was written, and whose name begins so."""
+        if self._unlisted is None:
+            self._unlisted = _SortedNames(self._layout, self._find_unlisted_buckets())
+        return [self._unlisted.names[position] for position in self._unlisted.positions(beginning)]
+
+    def _find_unlisted_buckets(self) -> list[str]:
+        if self.is_current():
+            return []
+        try:
+            buckets = os.listdir(self._layout.projects)
+        except OSError:
+            return []
+        listed = {_bucket_of(line) for line in self._lines}
+        return [bucket for bucket in buckets if bucket not in listed]
+
+    def _last_use(self, bucket: str) -> int:
+        if bucket not in self._last_uses:
+            self._last_uses[bucket] = modified_ns(self._layout.projects + os.sep + bucket)
+        return self._last_uses[bucket]
+
+    def _by_last_use(self, lines: list[str], unlisted_buckets: list[str]) -> "Iterator[str]":
+        """One at a time, since few callers want more than the first three."""
+        project_lines = [line for line in lines if "\t" in line]
+        recent = {_bucket_of(line): line for line in project_lines[:_RECHECKED]}
+        for bucket in sorted([*unlisted_buckets, *recent], key=self._last_use, reverse=True):
+            if bucket not in recent:
+                yield from self.finder.named(bucket)
+            elif project := _parse(recent[bucket]):
+                yield project.path
+        for project in _projects(project_lines[_RECHECKED:]):
+            yield project.path
+
+
+class _SortedNames:
+    """Finds buckets by how their names begin. An audit asks for each of thousands of folders, so it cannot read all."""
+
+    def __init__(self, layout: Layout, names: list[str]) -> None:
+        self.names = names
+        self._fold = layout.flavour.fold
+        self._sorted = sorted((self._fold(name), position) for position, name in enumerate(names))
+
+    def positions(self, beginning: str) -> list[int]:
+        """Where in `names` those stand that begin so."""
+        from bisect import bisect_left
+
+        beginning = self._fold(beginning)
+        first = bisect_left(self._sorted, (beginning,))
+        end = bisect_left(self._sorted, (beginning + _AFTER_ANY_NAME,))
+        return sorted(position for _, position in self._sorted[first:end])

@@ -6,34 +6,60 @@ from tray_sentry.core import claude_settings, notes
 from tray_sentry.core.disk import PRESENT, Disk, read_file
 from tray_sentry.core.paths import Key, composed
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 SLUG_LENGTH = 200
 MEMORY_FOLDER = "memory"
 """Its name in a bucket."""
 MAX_SETTINGS_BYTES = 8 * 1024 * 1024
-_DASHES = b"-" * 48 + b"0123456789-------ABCDEFGHIJKLMNOPQRSTUVWXYZ------abcdefghijklmnopqrstuvwxyz" + b"-" * 133
+_MAX_POINTER_BYTES = 8192
+_MAX_FIXED_NAME_LENGTH = 64
+_DEVICE_NAMES = ("con", "prn", "aux", "nul", "com", "lpt")
+_BASE_36_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_LAST_SINGLE_UNIT = "\uffff"
+"""JavaScript counts any later character as two."""
+_RULES = ".claude/rules"
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
-_INSTRUCTIONS_IN_CLAUDE = (".claude/CLAUDE.md", ".claude/AGENTS.md", ".claude/rules")
-_SETTINGS = (".claude/settings.local.json", ".claude/settings.json")
+_INSTRUCTIONS_IN_CLAUDE = (".claude/CLAUDE.md", ".claude/AGENTS.md", _RULES)
+_LOCAL_SETTINGS = ".claude/settings.local.json"
+_PROJECT_SETTINGS = ".claude/settings.json"
 MANAGED_SETTINGS = {
     "linux": "/etc/claude-code/managed-settings.json",
     "macos": "/Library/Application Support/ClaudeCode/managed-settings.json",
     "windows": "C:\\Program Files\\ClaudeCode\\managed-settings.json",
 }
 
-_NONE: "frozenset[Any]" = frozenset()
-
 Twin = tuple[str, Key]
 """A repository and a position in it: the same for a folder and its counterpart in a linked worktree."""
 
 
 def dashed(text: str) -> str:
-    if text.isascii():  # The common case, many times as fast.
-        return text.encode().translate(_DASHES).decode()
-    return "".join([c if c.isascii() and c.isalnum() else "--" if c > "\uffff" else "-" for c in text])
+    """The text with a dash for all but ASCII letters and digits."""
+    pieces = []
+    for char in text:
+        if char.isascii() and char.isalnum():
+            pieces.append(char)
+        elif char > _LAST_SINGLE_UNIT:
+            pieces.append("--")
+        else:
+            pieces.append("-")
+    return "".join(pieces)
+
+
+def _javascript_hash(text: str) -> int:
+    """A signed number of 32 bits, made from the text's UTF-16 units."""
+    data = text.encode("utf-16-le", "surrogatepass")
+    code = 0
+    for at in range(0, len(data), 2):
+        unit = int.from_bytes(data[at : at + 2], "little")
+        code = (code * 31 + unit) % 2**32
+    return code - 2**32 if code >= 2**31 else code
+
+
+def _base_36(number: int) -> str:
+    digits = ""
+    while number:
+        number, digit = divmod(number, 36)
+        digits = _BASE_36_DIGITS[digit] + digits
+    return digits or "0"
 
 
 def slug(path: str) -> str:
@@ -41,40 +67,60 @@ def slug(path: str) -> str:
     name = dashed(path)
     if len(name) <= SLUG_LENGTH:
         return name
-    code = 0
-    for point in map(ord, path):
-        for unit in (0xD7C0 + (point >> 10), 0xDC00 + (point & 0x3FF)) if point > 0xFFFF else (point,):
-            code = (code * 31 + unit) & 0xFFFFFFFF
-    code = min(code, (1 << 32) - code)
-    digits = ""
-    while code or not digits:
-        code, digit = divmod(code, 36)
-        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
-    return f"{name[:SLUG_LENGTH]}-{digits}"
+    code = abs(_javascript_hash(path))
+    return f"{name[:SLUG_LENGTH]}-{_base_36(code)}"
 
 
 def store_root(disk: Disk) -> str:
-    chosen = disk.env.get("CLAUDE_CONFIG_DIR")
-    return os.path.abspath(os.path.expanduser(chosen)) if chosen else os.path.join(disk.user_dir, ".claude")
+    if chosen := disk.env.get("CLAUDE_CONFIG_DIR"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    return os.path.join(disk.user_dir, ".claude")
 
 
 def _fixed_name(disk: Disk) -> str:
     """The one bucket of all start folders, if the environment names one that Claude Code accepts."""
-    name = disk.env.get("CLAUDE_CODE_PROJECT_DIR_NAME", "") if disk.env.get("CLAUDE_CONFIG_DIR") else ""
-    is_device = name.lower().rstrip("0123456789") in ("con", "prn", "aux", "nul", "com", "lpt")
-    return name if len(name) <= 64 and dashed(name) == name.replace("_", "-") and not is_device else ""
+    if not disk.env.get("CLAUDE_CONFIG_DIR"):
+        return ""
+    name = disk.env.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")
+    is_device = name.lower().rstrip("0123456789") in _DEVICE_NAMES
+    has_odd_characters = dashed(name) != name.replace("_", "-")
+    if is_device or has_odd_characters or len(name) > _MAX_FIXED_NAME_LENGTH:
+        return ""
+    return name
+
+
+def _real_path(path: str) -> str:
+    try:
+        return os.path.realpath(path)
+    except ValueError:  # A transcript can name a path that no system would take.
+        return path
 
 
 class Place:
     """The facts about one folder."""
 
     __slots__ = (
-        *("path", "key", "layout", "real_key", "presence", "twins", "in_worktree", "memory_root", "history_dir"),
-        *("memory_dir", "memory_id", "memory_is_chosen", "memory_is_set", "instructions", "settings"),
+        "history_dir",
+        "in_worktree",
+        "instructions",
+        "key",
+        "layout",
+        "memory_dir",
+        "memory_id",
+        "memory_is_chosen",
+        "memory_is_set",
+        "memory_root",
+        "path",
+        "presence",
+        "real_key",
+        "settings",
+        "twins",
     )
 
     def __init__(self, path: str, key: Key, layout: "Layout") -> None:
-        self.path, self.key, self.layout = path, key, layout
+        self.path = path
+        self.key = key
+        self.layout = layout
         self.real_key = key
         """Differs from `key` only on Windows, where a mapped drive or a junction has a store of its own."""
         self.presence = PRESENT
@@ -90,9 +136,9 @@ class Place:
         """Whether a setting or a link put the memory where it is."""
         self.memory_is_set = False
         """Whether a setting did."""
-        self.instructions: frozenset[str] = _NONE
+        self.instructions: frozenset[str] = frozenset()
         """The names of its instruction files. In a worktree, also those of the folders above it there."""
-        self.settings: frozenset[Key] = _NONE
+        self.settings: frozenset[Key] = frozenset()
         """The project and local settings files that apply."""
 
     def count_notes(self) -> int:
@@ -114,8 +160,7 @@ class Layout:
 
     def forget(self) -> None:
         """What many folders share is looked at once, until this is called."""
-        self.disk.forget()
-        self._above: dict[str, list[tuple[str, str]]] = {}
+        self._checkouts_above: dict[str, list[tuple[str, str]]] = {}
         self._shared_settings: tuple[bytes, bytes] | None = None
 
     def start_dir(self, folder: str) -> str:
@@ -123,7 +168,8 @@ class Layout:
         folder = self.flavour.normal(folder)
         if self.flavour.windows:
             return folder
-        return composed(self.disk.real(folder)) if self.flavour.name == "macos" else self.disk.real(folder)
+        real = self.disk.real(folder)
+        return composed(real) if self.flavour.name == "macos" else real
 
     def history_dir(self, start_dir: str) -> str:
         return self.projects + os.sep + (self._fixed_name or slug(start_dir))
@@ -141,15 +187,19 @@ class Layout:
 
     def encodes(self, folder: str, bucket: str) -> bool:
         """Whether any release would file `folder` under the name `bucket`."""
-        if slug(folder) == bucket:
-            return True
-        fold = str if self.flavour.name == "linux" else str.lower
-        return any(fold(name(form)) == fold(bucket) for name in (slug, dashed) for form in (folder, composed(folder)))
+        fold = self.flavour.fold
+        names = set()
+        for form in {folder, composed(folder)}:
+            names.add(fold(slug(form)))
+            names.add(fold(dashed(form)))
+        return fold(bucket) in names
 
     # A memory folder can lie on any mount, so whatever may not wait for ever looks at it through these.
 
     def count_notes(self, memory_dir: str | None) -> int:
-        return self.disk.look_natively(0, notes.count_notes, memory_dir) if memory_dir else 0
+        if not memory_dir:
+            return 0
+        return self.disk.look_natively(0, notes.count_notes, memory_dir)
 
     def notes_in(self, memory_dir: str) -> list[str]:
         return self.disk.look_natively([], notes.notes_in, memory_dir)
@@ -158,7 +208,7 @@ class Layout:
         return self.disk.look_natively(b"", notes.read_index, memory_dir)
 
     def real_folder(self, native_folder: str) -> str:
-        return self.disk.look_natively(native_folder, self.disk.resolve, native_folder)
+        return self.disk.look_natively(native_folder, _real_path, native_folder)
 
     def user_settings(self) -> bytes:
         try:
@@ -167,103 +217,153 @@ class Layout:
             return b""
 
     def place(self, start_dir: str) -> Place:
-        disk, flavour = self.disk, self.flavour
-        place = Place(start_dir, flavour.key(start_dir), self)
-        place.presence = disk.presence(start_dir)
+        place = Place(start_dir, self.flavour.key(start_dir), self)
+        place.presence = self.disk.presence(start_dir)
         place.history_dir = self.history_dir(start_dir)
-        if flavour.windows:
-            place.real_key = flavour.key(disk.real(start_dir))
+        if self.flavour.windows:
+            place.real_key = self.flavour.key(self.disk.real(start_dir))
         self._find_checkouts(place)
-        own = flavour.join(start_dir, ".claude")
-        # In the user's own folder, .claude/ is the profile, which every session has.
-        has_own = disk.exists(own)
-        is_project = has_own and disk.native(own) != self.root
-        place.instructions = self._instructions(start_dir, is_project)
-        for above in flavour.lineage(start_dir)[1 : 1 + len(place.twins[0][1])] if place.in_worktree else ():
-            place.instructions |= self._instructions(above, True)
-        paths = [flavour.join(start_dir, name) for name in (_SETTINGS if is_project else _SETTINGS[:1]) if has_own]
-        if place.memory_root not in (start_dir, disk.user_dir):  # A repository's local settings hold all over it.
-            paths.insert(0, flavour.join(place.memory_root, _SETTINGS[0]))
-        settings = {flavour.key(path): data for path in paths if (data := disk.read(path, MAX_SETTINGS_BYTES))}
-        place.settings = frozenset(settings) or _NONE
-        if self._shared_settings is None:
-            self._shared_settings = disk.read(MANAGED_SETTINGS[flavour.name], MAX_SETTINGS_BYTES), self.user_settings()
-        managed, users = self._shared_settings
-        self._find_memory(place, [managed, *settings.values(), users])
+        self._find_instructions(place)
+        own_settings = self._own_settings(place)
+        place.settings = frozenset(own_settings)
+        managed_settings, user_settings = self._managed_and_user_settings()
+        self._find_memory(place, [managed_settings, *own_settings.values(), user_settings])
         return place
 
+    def has_own_claude_folder(self, folder: str) -> bool:
+        """In the user's own folder, .claude/ is the profile, which every session has."""
+        claude_folder = self.flavour.join(folder, ".claude")
+        return self.disk.exists(claude_folder) and self.disk.native(claude_folder) != self.root
+
+    def _own_settings(self, place: Place) -> dict[Key, bytes]:
+        """The project and local settings files that apply. The first counts most."""
+        join = self.flavour.join
+        paths = []
+        if place.memory_root not in (place.path, self.disk.user_dir):  # A repository's local settings hold all over it.
+            paths.append(join(place.memory_root, _LOCAL_SETTINGS))
+        paths.append(join(place.path, _LOCAL_SETTINGS))
+        if self.has_own_claude_folder(place.path):
+            paths.append(join(place.path, _PROJECT_SETTINGS))
+        settings = {}
+        for path in paths:
+            if data := self.disk.read(path, MAX_SETTINGS_BYTES):
+                settings[self.flavour.key(path)] = data
+        return settings
+
+    def _managed_and_user_settings(self) -> tuple[bytes, bytes]:
+        if self._shared_settings is None:
+            managed = self.disk.read(MANAGED_SETTINGS[self.flavour.name], MAX_SETTINGS_BYTES)
+            self._shared_settings = (managed, self.user_settings())
+        return self._shared_settings
+
+    def _find_instructions(self, place: Place) -> None:
+        place.instructions = self._instructions(place.path, in_claude_too=self.has_own_claude_folder(place.path))
+        if place.in_worktree:
+            _, position = place.twins[0]
+            folders_above = self.flavour.lineage(place.path)[1:]
+            for folder in folders_above[: len(position)]:
+                place.instructions |= self._instructions(folder, in_claude_too=True)
+
     def _instructions(self, folder: str, in_claude_too: bool) -> frozenset[str]:
-        names = _INSTRUCTIONS + _INSTRUCTIONS_IN_CLAUDE if in_claude_too else _INSTRUCTIONS
-        found = {name for name in names if self.disk.exists(self.flavour.join(folder, name))}
-        if ".claude/rules" in found and not self.disk.names(self.flavour.join(folder, ".claude/rules")):
-            found.remove(".claude/rules")
-        return frozenset(found - {"AGENTS.md", ".claude/AGENTS.md"} if "CLAUDE.md" in found else found) or _NONE
+        join = self.flavour.join
+        names = list(_INSTRUCTIONS)
+        if in_claude_too:
+            names += _INSTRUCTIONS_IN_CLAUDE
+        found = {name for name in names if self.disk.exists(join(folder, name))}
+        if _RULES in found and not self.disk.names(join(folder, _RULES)):
+            found.remove(_RULES)
+        if "CLAUDE.md" in found:
+            found -= {"AGENTS.md", ".claude/AGENTS.md"}
+        return frozenset(found)
 
     def worktrees(self, repository: str) -> list[str]:
         """The linked worktrees that a repository lists, found without looking into them."""
         join = self.flavour.join
         for listing in (join(repository, ".git/worktrees"), join(repository, "worktrees")):
             if names := self.disk.subfolders(listing):
-                entries = (self._pointer(join(listing, name), "gitdir") for name in names)
-                return [join(entry, "..") for entry in entries if entry]
+                git_files = [self._pointer(join(listing, name), "gitdir") for name in names]
+                return [join(git_file, "..") for git_file in git_files if git_file]
         return []
 
     def checkouts_around(self, folder: str, is_present: bool = True) -> list[tuple[str, str]]:
         """Those that hold the folder, nearest first, each with its main checkout if it is a linked worktree."""
-        flavour = self.flavour
-        own = []
-        if self.disk.exists(flavour.join(folder, ".git")):
-            own = [(folder, self.main_checkout(folder))]
-        elif (
-            not is_present and "worktrees" in folder.lower() and flavour.key(folder)[-3:-1] == (".claude", "worktrees")
-        ):
-            own = [(folder, flavour.lineage(folder)[3])]  # `claude --worktree` removes its worktree when it is done.
-        if not (parent := flavour.parent(folder)):
-            return own
-        if parent not in self._above:
-            self._above[parent] = self.checkouts_around(parent, is_present or self.disk.is_folder(parent))
-        return own + self._above[parent]
+        checkouts = []
+        if self.disk.exists(self.flavour.join(folder, ".git")):
+            checkouts.append((folder, self.main_checkout(folder)))
+        elif not is_present and (main := self._main_checkout_by_name(folder)):
+            checkouts.append((folder, main))
+        parent = self.flavour.parent(folder)
+        if not parent:
+            return checkouts
+        if parent not in self._checkouts_above:
+            is_parent_present = is_present or self.disk.is_folder(parent)
+            self._checkouts_above[parent] = self.checkouts_around(parent, is_parent_present)
+        return checkouts + self._checkouts_above[parent]
+
+    def _main_checkout_by_name(self, folder: str) -> str:
+        """`claude --worktree` makes MAIN/.claude/worktrees/NAME, and removes it when it is done."""
+        if self.flavour.key(folder)[-3:-1] != (".claude", "worktrees"):
+            return ""
+        return self.flavour.join(folder, "../../..")
 
     def _find_checkouts(self, place: Place) -> None:
-        flavour = self.flavour
-        for folder, main in self.checkouts_around(place.path, place.presence == PRESENT):
-            place.twins.append((main or folder, place.key[len(flavour.key(folder)) :] if folder != place.path else ()))
-            place.in_worktree = place.in_worktree or bool(main)
+        for checkout, main in self.checkouts_around(place.path, is_present=place.presence == PRESENT):
+            depth = len(self.flavour.key(checkout))
+            place.twins.append((main or checkout, place.key[depth:]))
+            if main:
+                place.in_worktree = True
         if place.twins:
-            place.memory_root = place.twins[0][0]
+            place.memory_root, _ = place.twins[0]
 
     def _pointer(self, folder: str, name: str, label: str = "") -> str:
         """The path that one of git's one-line files holds."""
-        line = self.disk.read(self.flavour.join(folder, name), 8192).decode("utf-8", "surrogateescape").strip()
-        return self.flavour.join(folder, line[len(label) :].strip()) if line and line.startswith(label) else ""
+        data = self.disk.read(self.flavour.join(folder, name), _MAX_POINTER_BYTES)
+        line = data.decode("utf-8", "surrogateescape").strip()
+        if not line or not line.startswith(label):
+            return ""
+        return self.flavour.join(folder, line.removeprefix(label).strip())
 
     def main_checkout(self, folder: str) -> str:
         """The folder that owns the memory of `folder`, if that is a linked worktree."""
-        flavour = self.flavour
-        real = self.disk.real
-        if not self.disk.look(False, os.path.isfile, flavour.join(folder, ".git")):
+        git_file = self.flavour.join(folder, ".git")
+        if not self.disk.look(False, os.path.isfile, git_file):
             return ""
-        git_dir = self._pointer(folder, ".git", "gitdir:")
-        common = git_dir and self._pointer(git_dir, "commondir")
-        back = common and self._pointer(git_dir, "gitdir")
-        if not back or flavour.key(real(back)) != flavour.key(real(flavour.join(folder, ".git"))):
+        git_dir = self._pointer(folder, ".git", label="gitdir:")
+        if not git_dir:
             return ""
-        return flavour.join(common, "..") if flavour.name_of(common) == ".git" else common
+        common_dir = self._pointer(git_dir, "commondir")
+        if not common_dir or not self._points_back(git_dir, git_file):
+            return ""
+        if self.flavour.name_of(common_dir) == ".git":
+            return self.flavour.parent(common_dir)
+        return common_dir  # A bare repository.
+
+    def _points_back(self, git_dir: str, git_file: str) -> bool:
+        """Not so for a worktree that was copied or moved by hand."""
+        target = self._pointer(git_dir, "gitdir")
+        if not target:
+            return False
+        return self.flavour.key(self.disk.real(target)) == self.flavour.key(self.disk.real(git_file))
 
     def _find_memory(self, place: Place, settings_files: list[bytes]) -> None:
-        chosen = claude_settings.memory_setting(settings_files, self.disk.env)
-        if chosen is None:
+        setting = claude_settings.memory_setting(settings_files, self.disk.env)
+        if setting is None:  # Memory is off.
             return
-        if chosen[:2] in ("~/", "~" + self.flavour.sep):
-            chosen = self.disk.user_dir + chosen[1:]
-        if self.flavour.is_absolute(chosen):
-            chosen = self.flavour.normal(chosen)
-            place.memory_dir, target = self.disk.native(chosen), self.disk.native(self.disk.real(chosen))
-            place.memory_is_chosen = place.memory_is_set = True
+        if setting.startswith(("~/", "~" + self.flavour.sep)):
+            setting = self.disk.user_dir + setting.removeprefix("~")
+        if self.flavour.is_absolute(setting):
+            self._use_set_memory(place, self.flavour.normal(setting))
         else:
-            bucket = place.history_dir if place.memory_root == place.path else self.history_dir(place.memory_root)
-            place.memory_dir = self.memory_in(bucket)
-            # Before it is followed: a link to a mount that hangs is not looked at again.
-            place.memory_is_chosen = self.disk.look_natively(False, os.path.islink, place.memory_dir)
-            target = self.real_folder(place.memory_dir)
-        place.memory_id = self.flavour.fold(target)
+            self._use_memory_in_store(place)
+
+    def _use_set_memory(self, place: Place, folder: str) -> None:
+        place.memory_dir = self.disk.native(folder)
+        place.memory_is_chosen = True
+        place.memory_is_set = True
+        place.memory_id = self.flavour.fold(self.disk.native(self.disk.real(folder)))
+
+    def _use_memory_in_store(self, place: Place) -> None:
+        place.memory_dir = self.own_memory(place.memory_root)
+        # Before it is followed: a link to a mount that hangs is not looked at again.
+        place.memory_is_chosen = self.disk.look_natively(False, os.path.islink, place.memory_dir)
+        place.memory_id = self.flavour.fold(self.real_folder(place.memory_dir))

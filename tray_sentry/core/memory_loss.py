@@ -4,12 +4,13 @@ import os
 
 from tray_sentry.core import identity, notes
 from tray_sentry.core.disk import GONE, PRESENT
-from tray_sentry.core.identity import CHECKOUT, FILES, INODE, REMOTE
+from tray_sentry.core.identity import BIRTH, CHECKOUT, FILES, INODE, REMOTE
 from tray_sentry.core.known_projects import KnownProject, KnownProjects
 from tray_sentry.core.layout import Layout, Place
 
-MOVED, SECOND_CLONE, UNLOADED = "moved-project", "second-clone", "unloaded-memory"
-
+MOVED = "moved-project"
+SECOND_CLONE = "second-clone"
+UNLOADED = "unloaded-memory"
 
 _MAX_ALIKE = 20
 """Of many clones, the last used and the first seen are looked at."""
@@ -32,86 +33,113 @@ class MemoryLoss:
 
 def unloaded_notes(place: Place) -> list[str]:
     """The notes in the folder's own bucket, where it now loads another memory that has none of that name."""
-    own = place.layout.own_memory(place.path)
-    if place.memory_dir in (None, own) or not place.layout.count_notes(own):
+    layout = place.layout
+    own = layout.own_memory(place.path)
+    loaded = place.memory_dir
+    if loaded is None or loaded == own or not layout.count_notes(own):
         return []
-    loaded = place.memory_dir or ""
-    paths = place.layout.notes_in(own) or [os.path.join(own, notes.INDEX)]
-    return place.layout.disk.look_natively(
-        [], lambda _: [path for path in paths if not os.path.exists(loaded + path[len(own) :])], loaded
-    )
+    paths = layout.notes_in(own) or [os.path.join(own, notes.INDEX)]
+
+    def missing_from(memory_dir: str) -> list[str]:
+        return [path for path in paths if not os.path.exists(memory_dir + path.removeprefix(own))]
+
+    return layout.disk.look_natively([], missing_from, loaded)
 
 
 def unloaded(layout: Layout, place: Place) -> MemoryLoss | None:
-    if not (lost := unloaded_notes(place)):
+    lost = unloaded_notes(place)
+    if not lost:
         return None
-    git = "" if place.memory_is_set else layout.flavour.join(place.memory_root, ".git")
-    return MemoryLoss(UNLOADED, place.path, git, len(lost))
+    source = "" if place.memory_is_set else layout.flavour.join(place.memory_root, ".git")
+    return MemoryLoss(UNLOADED, folder=place.path, source=source, count=len(lost))
 
 
 def moved_or_cloned(layout: Layout, known: KnownProjects, place: Place) -> MemoryLoss | None:
     marks = known.marks_of(place.path)
-    clone_marks = identity.marks_of_clones(marks)
-    similar = known.with_any(identity.of_kinds(marks, INODE + CHECKOUT + FILES) + clone_marks)
-    key = layout.flavour.key
-    others = [other for other in similar if other.path != place.path and key(other.path) != place.key]
+    similar = known.with_any(identity.of_kinds(marks, INODE + CHECKOUT + FILES) + identity.marks_of_clones(marks))
+    others = _worth_a_look([other for other in similar if layout.flavour.key(other.path) != place.key])
     if not others:
         return None
-    first_seen = next((own.first_seen for own in similar if key(own.path) == place.key), float("inf"))
-    others = others[:_MAX_ALIKE] + sorted(others[_MAX_ALIKE:], key=lambda other: other.first_seen)[:_MAX_ALIKE]
+    first_seen = _first_seen(place, similar)
     vanished = [other for other in others if _has_vanished(layout, other.path)]
-    if old := _earlier_self(layout, known, place, marks, vanished, first_seen):
-        return MemoryLoss(MOVED, place.path, old, layout.count_notes(layout.own_memory(old)))
+    if old := _earlier_self(known, place, vanished, first_seen):
+        return MemoryLoss(MOVED, folder=place.path, source=old, count=layout.count_notes(layout.own_memory(old)))
+    remaining = [other for other in others if other not in vanished]
+    return _second_clone(known, place, remaining, first_seen)
+
+
+def _in_order_seen(projects: list[KnownProject]) -> list[KnownProject]:
+    return sorted(projects, key=lambda project: project.first_seen)
+
+
+def _worth_a_look(by_last_use: list[KnownProject]) -> list[KnownProject]:
+    last_used = by_last_use[:_MAX_ALIKE]
+    the_rest = _in_order_seen(by_last_use[_MAX_ALIKE:])
+    return last_used + the_rest[:_MAX_ALIKE]
+
+
+def _first_seen(place: Place, projects: list[KnownProject]) -> float:
+    """One that is not among them yet counts as the newest."""
+    for project in projects:
+        if place.layout.flavour.key(project.path) == place.key:
+            return project.first_seen
+    return float("inf")
+
+
+def _second_clone(
+    known: KnownProjects, place: Place, others: list[KnownProject], first_seen: float
+) -> MemoryLoss | None:
     if place.memory_dir is None or place.memory_is_chosen:
         return None
-    clones = [other for other in others if other not in vanished and set(other.marks) & set(clone_marks)]
-    has_notes = bool(place.count_notes())
-    for other in sorted(clones, key=lambda clone: clone.first_seen):
-        if has_notes and other.first_seen >= first_seen:  # Of two with notes, the earlier one is the first clone.
-            break
-        first = layout.place(other.path)
-        is_still_a_clone = set(known.marks_of(other.path)) & set(clone_marks)
-        if is_still_a_clone and first.memory_id != place.memory_id and (count := first.count_notes()):
-            return MemoryLoss(SECOND_CLONE, place.path, other.path, count)
+    clone_marks = set(identity.marks_of_clones(known.marks_of(place.path)))
+    clones = [other for other in others if clone_marks.intersection(other.marks)]
+    if place.count_notes():  # Of two with notes, the earlier one is the first clone.
+        clones = [clone for clone in clones if clone.first_seen < first_seen]
+    for clone in _in_order_seen(clones):
+        is_still_a_clone = clone_marks.intersection(known.marks_of(clone.path))
+        if not is_still_a_clone:
+            continue
+        first = place.layout.place(clone.path)
+        if first.memory_id != place.memory_id and (count := first.count_notes()):
+            return MemoryLoss(SECOND_CLONE, folder=place.path, source=clone.path, count=count)
     return None
 
 
 def _has_vanished(layout: Layout, path: str) -> bool:
-    """People often leave a link at the old place."""
     presence = layout.disk.presence(path)
-    return presence == GONE or (presence == PRESENT and layout.start_dir(path) != path)
+    if presence == PRESENT:  # People often leave a link at the old place.
+        return layout.start_dir(path) != path
+    return presence == GONE
 
 
-def _earlier_self(
-    layout: Layout,
-    known: KnownProjects,
-    place: Place,
-    marks: list[str],
-    vanished: list[KnownProject],
-    first_seen: float,
-) -> str:
+def _earlier_self(known: KnownProjects, place: Place, vanished: list[KnownProject], first_seen: float) -> str:
     """The vanished project that this one is, if sessions or notes are still filed under its path."""
-    left = [
-        other
-        for other in vanished
-        if has_left_something(layout, other.path) and layout.history_dir(other.path) != place.history_dir
-    ]
-    if not left:
+    layout = place.layout
+    candidates = []
+    for other in vanished:
+        if has_left_something(layout, other.path) and layout.history_dir(other.path) != place.history_dir:
+            candidates.append(other)
+    if not candidates:
         return ""
-    sure = {*identity.of_kinds(marks, CHECKOUT), *identity.birth_marks(layout.disk, place.path)}
-    if same := [other for other in left if sure & set(other.marks)]:
-        return same[0].path
+    marks = known.marks_of(place.path)
+    sure_marks = {*identity.of_kinds(marks, CHECKOUT), *identity.birth_marks(layout.disk, place.path)}
+    for other in candidates:
+        if sure_marks.intersection(other.marks):
+            return other.path
     # The same remote or the same files also fit a copy, so the two must never have been seen side by side, and the
     # vanished one must not have turned up elsewhere.
-    likely = set(identity.of_kinds(marks, REMOTE + FILES))
-    alike = [
-        other.path
-        for other in left
-        if likely & set(other.marks)
-        and other.last_seen < first_seen
-        and len(known.with_any(identity.of_kinds(other.marks, CHECKOUT + identity.BIRTH))) < 2
-    ]
+    likely_marks = set(identity.of_kinds(marks, REMOTE + FILES))
+    alike = []
+    for other in candidates:
+        was_gone_by_then = other.last_seen < first_seen
+        if likely_marks.intersection(other.marks) and was_gone_by_then and not _has_turned_up(known, other):
+            alike.append(other.path)
     return alike[0] if len(alike) == 1 else ""
+
+
+def _has_turned_up(known: KnownProjects, vanished: KnownProject) -> bool:
+    """Whether the list has the very same folder at a second path."""
+    return len(known.with_any(identity.of_kinds(vanished.marks, CHECKOUT + BIRTH))) > 1
 
 
 def has_left_something(layout: Layout, path: str) -> bool:

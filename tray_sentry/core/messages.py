@@ -2,6 +2,7 @@
 
 from tray_sentry.core import commands, memory_loss, notes, rule
 from tray_sentry.core.disk import GONE
+from tray_sentry.core.layout import Place
 from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.core.paths import TOO_DEEP
 from tray_sentry.core.text import counted, folder_name, listed, plain, quoted, short_path
@@ -24,40 +25,56 @@ def status_label(status: str) -> str:
     return _STATUSES.get(status) or plain(status)
 
 
+def _joined(sentences: list[str]) -> str:
+    """Those that are empty are left out."""
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
 def not_loaded(verdict: rule.Verdict) -> str:
     """Such as "Not loaded: webshop's memory (2 notes) and history."."""
     home = verdict.suggested
-    if not verdict.loses:
-        return ""
     if home is None:
-        what = rule.MEMORY if rule.MEMORY in verdict.loses else rule.HISTORY
-        return f"No project's {what} is loaded." if verdict.misplaced else ""
-    names = list(verdict.loses)
-    if rule.MEMORY in names and verdict.held.memory_id == home.memory_id:  # It is the project that lacks its memory.
-        names.remove(rule.MEMORY)
-    if not names:
+        return _no_project_loaded(verdict)
+    loses = list(verdict.loses)
+    if rule.MEMORY in loses and verdict.held.memory_id == home.memory_id:  # It is the project that lacks its memory.
+        loses.remove(rule.MEMORY)
+    if not loses:
         return ""
-    if rule.MEMORY in names and (count := home.count_notes()):
-        names[0] += f" ({counted(count, 'note')})"
-    if rule.INSTRUCTIONS in names and "CLAUDE.md" in home.instructions:
-        names[names.index(rule.INSTRUCTIONS)] = "CLAUDE.md"
-    alias = f"{_ALIAS} " if verdict.is_alias else ""
-    return f"{alias}Not loaded: {folder_name(home.path)}'s {listed(names)}."
+    names = [_name_of_lost(what, home) for what in loses]
+    sentence = f"Not loaded: {folder_name(home.path)}'s {listed(names)}."
+    if verdict.is_alias:
+        return f"{_ALIAS} {sentence}"
+    return sentence
+
+
+def _no_project_loaded(verdict: rule.Verdict) -> str:
+    if not verdict.loses or not verdict.misplaced:
+        return ""
+    what = rule.MEMORY if rule.MEMORY in verdict.loses else rule.HISTORY
+    return f"No project's {what} is loaded."
+
+
+def _name_of_lost(what: str, home: Place) -> str:
+    if what == rule.MEMORY and (count := home.count_notes()):
+        return f"{what} ({counted(count, 'note')})"
+    if what == rule.INSTRUCTIONS and "CLAUDE.md" in home.instructions:
+        return "CLAUDE.md"
+    return what
 
 
 def loss_cause(loss: MemoryLoss) -> str:
-    name, source = folder_name(loss.folder), short_path(loss.source)
+    name = folder_name(loss.folder)
+    source = short_path(loss.source)
     count = counted(loss.count, "note")
     if loss.kind == memory_loss.MOVED:
         left = f"its memory ({count}) and history" if loss.count else "its history"
         return f"{name} was moved to {short_path(loss.folder)} from {source}. Not loaded: {left}."
     if loss.kind == memory_loss.SECOND_CLONE:
         return f"{short_path(loss.folder)} is a second clone of {source}. Not loaded: that clone's memory ({count})."
-    why = (
-        f"{source} makes it share that repository's memory"
-        if source
-        else "autoMemoryDirectory is set to another folder"
-    )
+    if source:
+        why = f"{source} makes it share that repository's memory"
+    else:
+        why = "autoMemoryDirectory is set to another folder"
     return f"{name}'s own memory ({count}) is no longer loaded, because {why}."
 
 
@@ -76,40 +93,67 @@ def loss_line(loss: MemoryLoss) -> str:
 
 
 def gone_home(verdict: rule.Verdict) -> str:
-    home = verdict.home
-    return f"The project {short_path(home.path)} no longer exists." if home and home.presence == GONE else ""
+    if verdict.home and verdict.home.presence == GONE:
+        return f"The project {short_path(verdict.home.path)} no longer exists."
+    return ""
 
 
 def hook_line(verdict: rule.Verdict, session_id: str, choices: list[str], has_plugin: bool) -> str:
     """The warning about a misplaced start, for the person and the model alike."""
-    start = quoted(short_path(verdict.start.path))
+    rescue = ""
+    if session_id and rule.MEMORY in verdict.loses:
+        rescue = f"`tray-sentry rescue {session_id[:8]}`"
     home = verdict.suggested
-    rescue = f"`tray-sentry rescue {session_id[:8]}`" if session_id and rule.MEMORY in verdict.loses else ""
+    sentences = [TAG, _where_it_started(verdict), not_loaded(verdict)]
     if home is None:
-        sentences = [f"{TAG} WARNING: This session started in {start}, outside your projects.", not_loaded(verdict)]
         sentences.append(gone_home(verdict))
-        if choices and has_plugin:
-            options = " or ".join(f"`{commands.home_in(choice)}`" for choice in choices)
-            sentences.append(f"To move this session to one, type {options}.")
-        elif choices:
-            options = " or ".join(f"`{commands.claude_in(choice)}`" for choice in choices)
-            sentences.append(f"To work on one, exit and run {options}.")
-            sentences.append(rescue and f"After exit, {rescue} asks which project this conversation should move to.")
-        return " ".join(filter(None, sentences))
+        sentences += _ways_to_a_project(choices, rescue, has_plugin)
+    else:
+        sentences += _ways_to(home, rescue, has_plugin)
+        if verdict.status == rule.HOMELESS:
+            sentences.append(_latest_checkpoint(home))
+    return _joined(sentences)
+
+
+def _where_it_started(verdict: rule.Verdict) -> str:
+    start = quoted(short_path(verdict.start.path))
+    if verdict.suggested is None:
+        return f"WARNING: This session started in {start}, outside your projects."
+    project = folder_name(verdict.suggested.path)
     if verdict.status == rule.SUBDIR:
-        opening = f"NOTE: This session started in {start}, a subfolder of the project {folder_name(home.path)}."
-    else:
-        opening = f"WARNING: This session started in {start}, not in the project {folder_name(home.path)}."
-    sentences = [TAG, opening, not_loaded(verdict)]
+        return f"NOTE: This session started in {start}, a subfolder of the project {project}."
+    return f"WARNING: This session started in {start}, not in the project {project}."
+
+
+def _ways_to_a_project(choices: list[str], rescue: str, has_plugin: bool) -> list[str]:
+    if not choices:
+        return []
     if has_plugin:
-        sentences.append(f"Type `/home` to move this session to {quoted(short_path(home.path))}.")
-    else:
-        sentences.append(f"Exit, then run `{commands.claude_in(home.path)}`.")
-        sentences.append(rescue and f"To take this conversation along, exit and run {rescue}.")
-    if verdict.status == rule.HOMELESS and home.memory_dir:
-        latest = home.layout.disk.look_natively("", notes.latest_checkpoint, home.memory_dir)
-        sentences.append(latest and f"The project's latest checkpoint is {quoted(latest)}.")
-    return " ".join(filter(None, sentences))
+        options = " or ".join(f"`{commands.home_in(choice)}`" for choice in choices)
+        return [f"To move this session to one, type {options}."]
+    options = " or ".join(f"`{commands.claude_in(choice)}`" for choice in choices)
+    sentences = [f"To work on one, exit and run {options}."]
+    if rescue:
+        sentences.append(f"After exit, {rescue} asks which project this conversation should move to.")
+    return sentences
+
+
+def _ways_to(home: Place, rescue: str, has_plugin: bool) -> list[str]:
+    if has_plugin:
+        return [f"Type `/home` to move this session to {quoted(short_path(home.path))}."]
+    sentences = [f"Exit, then run `{commands.claude_in(home.path)}`."]
+    if rescue:
+        sentences.append(f"To take this conversation along, exit and run {rescue}.")
+    return sentences
+
+
+def _latest_checkpoint(home: Place) -> str:
+    if not home.memory_dir:
+        return ""
+    path = home.layout.disk.look_natively("", notes.latest_checkpoint, home.memory_dir)
+    if not path:
+        return ""
+    return f"The project's latest checkpoint is {quoted(path)}."
 
 
 def after_cd_line(verdict: rule.Verdict) -> str:
@@ -136,26 +180,35 @@ def tool_line(folder: str) -> str:
 
 
 def where_to_start(verdict: rule.Verdict, choices: list[str], limit: int = 1000) -> str:
-    paths = [verdict.suggested.path] if verdict.suggested else choices
-    options = " or ".join(short_path(path, limit) for path in paths)
     if verdict.suggested:
-        return f"Start in {options} instead."
-    return f"Start in a project instead, such as {options}." if options else "Start in a project's folder instead."
+        return f"Start in {short_path(verdict.suggested.path, limit)} instead."
+    if not choices:
+        return "Start in a project's folder instead."
+    options = " or ".join(short_path(path, limit) for path in choices)
+    return f"Start in a project instead, such as {options}."
 
 
 def explain(verdict: rule.Verdict, choices: list[str]) -> str:
     """What a start in this folder means, whatever its status."""
     loss = verdict.memory_loss
-    home = short_path(verdict.home.path) if verdict.home else ""
     if loss and (verdict.status == rule.HOME or loss.kind != memory_loss.SECOND_CLONE):
         return loss_cause(loss)
-    sentences = {
-        rule.UNLISTED: ["tray-sentry is not set up on this machine, so no folder is checked."],
-        rule.HOME: ["A session started here loads this project's memory, history and settings."],
-        rule.ALLOWED: ["You allowed this folder, so a session started here raises no alert."],
-        rule.WORKTREE: [f"This is a worktree of {home}, and shares its memory.", not_loaded(verdict)],
-    }.get(verdict.status) or [not_loaded(verdict), gone_home(verdict), where_to_start(verdict, choices)]
-    return " ".join(filter(None, [*sentences, loss_cause(loss) if loss else ""]))
+    sentences = _meaning_of_status(verdict, choices)
+    if loss:
+        sentences.append(loss_cause(loss))
+    return _joined(sentences)
+
+
+def _meaning_of_status(verdict: rule.Verdict, choices: list[str]) -> list[str]:
+    if verdict.status == rule.UNLISTED:
+        return ["tray-sentry is not set up on this machine, so no folder is checked."]
+    if verdict.status == rule.HOME:
+        return ["A session started here loads this project's memory, history and settings."]
+    if verdict.status == rule.ALLOWED:
+        return ["You allowed this folder, so a session started here raises no alert."]
+    if verdict.status == rule.WORKTREE and verdict.home:
+        return [f"This is a worktree of {short_path(verdict.home.path)}, and shares its memory.", not_loaded(verdict)]
+    return [not_loaded(verdict), gone_home(verdict), where_to_start(verdict, choices)]
 
 
 def config_line(error: Exception) -> str:

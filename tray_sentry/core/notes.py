@@ -1,14 +1,17 @@
 """Finding the notes in a memory folder. See docs/privacy.md."""
 
 import os
-import stat
 
 from tray_sentry.core.disk import long_path, read_file
 
 INDEX = "MEMORY.md"
-CHECKPOINT_PREFIX, STATUS_SUFFIX, AUTOSNAP_SUFFIX = "project_session_", "_status.md", "_autosnap.md"
-_MAX_DEPTH = 4
+CHECKPOINT_PREFIX = "project_session_"
+STATUS_SUFFIX = "_status.md"
+AUTOSNAP_SUFFIX = "_autosnap.md"
 MAX_INDEX_BYTES = 4 * 1024 * 1024
+_MAX_DEPTH = 4
+_DAY_LENGTH = len("YYYYMMDD")
+_HEAD_START_OF_STATUS = 2 * 3600
 
 
 def notes_in(memory_dir: str | None, depth: int = 0) -> list[str]:
@@ -20,7 +23,8 @@ def notes_in(memory_dir: str | None, depth: int = 0) -> list[str]:
         with os.scandir(long_path(memory_dir)) as entries:
             for entry in entries:
                 name = entry.name
-                if name[0] == "." or name.endswith(AUTOSNAP_SUFFIX) or (name == INDEX and not depth):
+                is_index = name == INDEX and depth == 0
+                if is_index or name.startswith(".") or name.endswith(AUTOSNAP_SUFFIX):
                     continue
                 if name.endswith(".md") and entry.is_file(follow_symlinks=False):
                     found.append(memory_dir + os.sep + name)
@@ -38,50 +42,76 @@ def names_in(memory_dir: str) -> list[str]:
 
 def count_notes(memory_dir: str | None) -> int:
     """An index with no notes beside it counts as one, since some people keep everything in it."""
-    if memory_dir is None or not os.access(long_path(memory_dir), os.F_OK):
+    if memory_dir is None:
         return 0
-    return len(notes_in(memory_dir)) or int(
-        any(line[:1] != b"#" for line in read_index(memory_dir).split(b"\n") if line.strip())
-    )
+    if found := notes_in(memory_dir):
+        return len(found)
+    lines = read_index(memory_dir).split(b"\n")
+    has_more_than_headings = any(line.strip() and not line.startswith(b"#") for line in lines)
+    return 1 if has_more_than_headings else 0
 
 
 def read_index(memory_dir: str) -> bytes:
     """Its first MAX_INDEX_BYTES. Empty if there is none, or if it is a link out of the memory folder."""
+    path = memory_dir + os.sep + INDEX
     try:
-        path = memory_dir + os.sep + INDEX
-        is_link = stat.S_ISLNK(os.lstat(long_path(path)).st_mode)
-        is_inside = not is_link or os.path.dirname(os.path.realpath(path)) == os.path.realpath(memory_dir)
-        return read_file(path, MAX_INDEX_BYTES, cut=True) if is_inside else b""
+        if os.path.islink(long_path(path)) and not _leads_into(path, memory_dir):
+            return b""
+        return read_file(path, MAX_INDEX_BYTES, cut=True)
     except (OSError, ValueError):
         return b""
 
 
+def _leads_into(link: str, folder: str) -> bool:
+    return os.path.dirname(os.path.realpath(link)) == os.path.realpath(folder)
+
+
 def checkpoints_in(memory_dir: str | None) -> list[tuple[str, str]]:
     """The day (YYYYMMDD) and path of each crash checkpoint, oldest day first."""
+    if not memory_dir:
+        return []
     try:
-        names = os.listdir(memory_dir) if memory_dir else []
+        names = os.listdir(memory_dir)
     except (OSError, ValueError):
         return []
     found = []
     for name in sorted(names):
-        rest = name.removeprefix(CHECKPOINT_PREFIX)
-        if rest != name and rest[:8].isdigit() and rest[8:] in (STATUS_SUFFIX, AUTOSNAP_SUFFIX):
-            found.append((rest[:8], os.path.join(memory_dir or "", name)))
+        if day := _day_of_checkpoint(name):
+            found.append((day, os.path.join(memory_dir, name)))
     return found
+
+
+def _day_of_checkpoint(name: str) -> str:
+    """Empty for a file that is no checkpoint."""
+    if not name.startswith(CHECKPOINT_PREFIX):
+        return ""
+    rest = name.removeprefix(CHECKPOINT_PREFIX)
+    day = rest[:_DAY_LENGTH]
+    suffix = rest[_DAY_LENGTH:]
+    if day.isdigit() and suffix in (STATUS_SUFFIX, AUTOSNAP_SUFFIX):
+        return day
+    return ""
+
+
+def _freshness(path: str) -> float:
+    try:
+        modified = os.lstat(path).st_mtime
+    except OSError:
+        return 0
+    if path.endswith(STATUS_SUFFIX):
+        return modified + _HEAD_START_OF_STATUS
+    return modified
 
 
 def best_checkpoint(checkpoints: list[tuple[str, str]], day: str) -> str:
     """That day's status file, which says more, unless the autosnap is over two hours fresher."""
-
-    def freshness(path: str) -> float:
-        try:
-            return os.lstat(path).st_mtime + (7200 if path.endswith(STATUS_SUFFIX) else 0)
-        except OSError:
-            return 0
-
-    return max((path for its_day, path in checkpoints if its_day == day), key=freshness)
+    paths = [path for its_day, path in checkpoints if its_day == day]
+    return max(paths, key=_freshness)
 
 
 def latest_checkpoint(memory_dir: str) -> str:
     found = checkpoints_in(memory_dir)
-    return best_checkpoint(found, found[-1][0]) if found else ""
+    if not found:
+        return ""
+    last_day, _ = found[-1]
+    return best_checkpoint(found, last_day)

@@ -5,14 +5,20 @@ import sys
 Key = tuple[str, ...]
 """A path's components, folded so that two spellings of one folder are equal."""
 
-
 MAX_DEPTH = 256
 TOO_DEEP = f"lies more than {MAX_DEPTH} folders deep"
+
+LONG_PREFIX = "\\\\?\\"
+"""It lifts the limit that Windows sets on a path's length."""
+SHARE_PREFIX = "\\\\"
+_LONG_SHARE_PREFIX = LONG_PREFIX + "UNC\\"
+_LINKED_INTO_PRIVATE = (["private", "tmp"], ["private", "var"], ["private", "etc"])
+"""On macOS, /tmp is a link to /private/tmp, and so on."""
 
 
 def is_too_deep(path: str) -> bool:
     """The rule looks at each folder above a start, so its cost grows with the square of the depth."""
-    return len(path) > MAX_DEPTH and path.count("/") + path.count("\\") > MAX_DEPTH
+    return path.count("/") + path.count("\\") > MAX_DEPTH
 
 
 class Flavour:
@@ -23,46 +29,45 @@ class Flavour:
         self.windows = name == "windows"
         self.sep = "\\" if self.windows else "/"
 
+    def _root_and_rest(self, path: str) -> tuple[str, str]:
+        if self.windows:
+            return _windows_root_and_rest(path)
+        if path.startswith("/"):
+            return "/", path
+        return "", path
+
     def split(self, path: str) -> list[str]:
         """The root and the names below it. The root is empty if the path is not absolute here."""
-        if self.windows:
-            root, rest = _windows_root(path)
-        else:
-            root = "/" if path[:1] == "/" else ""
-            rest = path
-        names = rest.split(self.sep)
-        if "." not in names and ".." not in names:
-            return [root, *filter(None, names)]
-        parts = [root]
-        for name in names:
+        root, rest = self._root_and_rest(path)
+        names: list[str] = []
+        for name in rest.split(self.sep):
             if name == "..":
-                del parts[max(1, len(parts) - 1) :]
+                names = names[:-1]
             elif name not in ("", "."):
-                parts.append(name)
-        return parts
+                names.append(name)
+        return [root, *names]
 
     def unsplit(self, parts: list[str]) -> str:
         return parts[0] + self.sep.join(parts[1:])
 
     def normal(self, path: str) -> str:
-        if not self.windows and path[:1] == "/" != path[-1] and "//" not in path and "/." not in path:
-            return path
         return self.unsplit(self.split(path))
 
     def is_absolute(self, path: str) -> bool:
-        return bool(_windows_root(path)[0]) if self.windows else path[:1] == "/"
+        root, _ = self._root_and_rest(path)
+        return bool(root)
 
     def join(self, folder: str, path: str) -> str:
-        if not self.windows and folder[:1] == "/" and "/" not in path and path.strip("."):  # One plain name.
-            return f"{folder.rstrip('/')}/{path}"
-        return self.normal(path if self.is_absolute(path) else folder + self.sep + path)
+        if self.is_absolute(path):
+            return self.normal(path)
+        return self.normal(folder + self.sep + path)
 
     def parent(self, path: str) -> str:
-        """Of a normal path. A root has none."""
-        if not self.windows and path[:1] == "/":
-            return path.rpartition("/")[0] or ("/" if path[1:] else "")
+        """A root has none."""
         parts = self.split(path)
-        return self.unsplit(parts[:-1]) if parts[1:] else ""
+        if len(parts) == 1:
+            return ""
+        return self.unsplit(parts[:-1])
 
     def name_of(self, path: str) -> str:
         return self.split(path)[-1]
@@ -73,50 +78,86 @@ class Flavour:
         return [self.unsplit(parts[:count]) for count in range(len(parts), 0, -1)]
 
     def fold(self, name: str) -> str:
+        """One spelling for all that this system takes for the same name."""
         if self.name == "linux":
             return name
-        return (name if self.windows else composed(name)).lower()
+        if self.windows:
+            return name.lower()
+        return composed(name).lower()
 
     def key(self, path: str) -> Key:
         parts = self.split(self.fold(path))
         if self.windows:
-            parts[0] = parts[0].lower().replace("\\\\?\\unc\\", "\\\\")
-        elif self.name == "macos" and parts[1:2] == ["private"] and parts[2:3] in (["tmp"], ["var"], ["etc"]):
+            parts[0] = parts[0].lower().replace(_LONG_SHARE_PREFIX.lower(), SHARE_PREFIX)
+        elif self.name == "macos" and parts[1:3] in _LINKED_INTO_PRIVATE:
             del parts[1]
-        return (*map(sys.intern, parts[:-1]), parts[-1])  # Thousands of folders share all but their last name.
+        return tuple(parts)
 
     def moved(self, path: str, old: str, new: str) -> str:
         """Where `path` is after the folder `old` became `new`, or "" if that did not move it."""
-        key, old_key, new_key = map(self.key, (path, old, new))
-        went_deeper = old_key != new_key and contains(old_key, new_key)  # What is beneath `new` has moved already.
-        if not contains(old_key, key) or (went_deeper and contains(new_key, key)):
+        key = self.key(path)
+        old_key = self.key(old)
+        new_key = self.key(new)
+        if not contains(old_key, key):
+            return ""
+        if is_beneath(old_key, new_key) and contains(new_key, key):  # It has moved already.
             return ""
         parts = self.split(path)
-        return self.unsplit(self.split(new) + parts[len(parts) - len(key) + len(old_key) :])
+        depth = len(key) - len(old_key)
+        names_below_old = parts[len(parts) - depth :]
+        return self.unsplit(self.split(new) + names_below_old)
 
 
-LINUX, MACOS, WINDOWS = Flavour("linux"), Flavour("macos"), Flavour("windows")
+LINUX = Flavour("linux")
+MACOS = Flavour("macos")
+WINDOWS = Flavour("windows")
 HOST = {"win32": WINDOWS, "darwin": MACOS}.get(sys.platform, LINUX)
 
 
-def _windows_root(path: str) -> tuple[str, str]:
-    if path[:1] == "/" and path[1:2].isalpha() and path[1].isascii() and path[2:3] in ("", "/"):  # Git Bash
-        path = f"{path[1].upper()}:/{path[3:]}"
-    path = path.replace("/", "\\")
-    if path[:4] == "\\\\?\\" and path[5:6] == ":":
-        path = path[4:]
-    if path[:1].isalpha() and path[1:3] in (":\\", ":"):
-        return path[:2] + "\\", path[3:]
-    if path[:2] == "\\\\":
-        count = 6 if path[:8].upper() == "\\\\?\\UNC\\" else 4
-        names = path.split("\\")
-        if len(names) >= count and all(names[2:count]):
-            return "\\".join(names[:count]) + "\\", "\\".join(names[count:])
+def has_drive(path: str) -> bool:
+    """Whether it begins like `C:`."""
+    return path.startswith(":", 1)
+
+
+def _from_git_bash(path: str) -> str:
+    """Git Bash writes `C:/code` as `/c/code`. Any other path stays as it is."""
+    if not path.startswith("/"):
+        return path
+    drive, _, rest = path.removeprefix("/").partition("/")
+    if len(drive) == 1 and drive.isascii() and drive.isalpha():
+        return f"{drive.upper()}:/{rest}"
+    return path
+
+
+def without_long_prefix(path: str) -> str:
+    """A path on a drive, as people write it. That of a share stays as it is."""
+    rest = path.removeprefix(LONG_PREFIX)
+    return rest if has_drive(rest) else path
+
+
+def _windows_root_and_rest(path: str) -> tuple[str, str]:
+    path = without_long_prefix(_from_git_bash(path).replace("/", "\\"))
+    first, _, rest = path.partition("\\")
+    if len(first) == 2 and first[0].isalpha() and has_drive(first):
+        return first + "\\", rest
+    if path.startswith(SHARE_PREFIX):
+        return _share_and_rest(path)
     return "", path
 
 
+def _share_and_rest(path: str) -> tuple[str, str]:
+    """The root of a network path is its server and its share."""
+    is_long = path.upper().startswith(_LONG_SHARE_PREFIX)
+    prefix_length = len(_LONG_SHARE_PREFIX if is_long else SHARE_PREFIX)
+    server, _, after_server = path[prefix_length:].partition("\\")
+    share, _, rest = after_server.partition("\\")
+    if not server or not share:
+        return "", path
+    return f"{path[:prefix_length]}{server}\\{share}\\", rest
+
+
 def composed(text: str) -> str:
-    if text.isascii():
+    if text.isascii():  # This spares the hook the import.
         return text
     import unicodedata
 
@@ -125,16 +166,22 @@ def composed(text: str) -> str:
 
 def flavour_of(path: str, default: Flavour) -> Flavour:
     """Whose rules a path from any machine was most likely written by."""
-    if path[1:2] == ":" or path[:2] == "\\\\":
+    if has_drive(path) or path.startswith(SHARE_PREFIX):
         return WINDOWS
     if path.startswith(("/Users/", "/Volumes/", "/private/")):
         return MACOS
-    return LINUX if default.windows and not default.is_absolute(path) else default
+    if default.windows and not default.is_absolute(path):
+        return LINUX
+    return default
 
 
 def contains(outer: Key, inner: Key) -> bool:
     """Whether `inner` is `outer` or lies beneath it."""
     return inner[: len(outer)] == outer
+
+
+def is_beneath(outer: Key, inner: Key) -> bool:
+    return inner != outer and contains(outer, inner)
 
 
 def name_fits(pattern: str, name: str) -> bool:

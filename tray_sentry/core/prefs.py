@@ -4,6 +4,8 @@ from tray_sentry.core.disk import read_file
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.quickjson import load_object
 
+_MAX_BYTES = 1024 * 1024
+
 
 class Prefs:
     """Each attribute is a key of the file, with its default. A value of the wrong type counts as absent."""
@@ -24,10 +26,11 @@ class Prefs:
 
     def __init__(self, own: OwnFiles) -> None:
         try:
-            saved = load_object(read_file(own.prefs, 1024 * 1024))
+            saved = load_object(read_file(own.prefs, _MAX_BYTES))
         except OSError:
             return
         for key, value in saved.items():
-            if key[:1] != "_" and type(value) is type(getattr(Prefs, key, ...)):
+            is_known = not key.startswith("_") and hasattr(Prefs, key)
+            if is_known and type(value) is type(getattr(Prefs, key)):
                 setattr(self, key, value)
         self.profiles = [profile for profile in self.profiles if isinstance(profile, str)]

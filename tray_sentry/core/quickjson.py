@@ -7,9 +7,12 @@ if TYPE_CHECKING:
 
 class _Options:
     strict = False
-    object_hook = object_pairs_hook = None
+    object_hook = None
+    object_pairs_hook = None
+    array_hook = None  # Since Python 3.15.
     parse_int = int
-    parse_float = parse_constant = float
+    parse_float = float
+    parse_constant = float
 
 
 class _StrictOptions(_Options):
@@ -20,7 +23,8 @@ try:
     from _json import encode_basestring_ascii as quote
     from _json import make_scanner
 
-    _scan, _scan_strictly = make_scanner(_Options), make_scanner(_StrictOptions)  # type: ignore[arg-type]
+    _scan = make_scanner(_Options)  # type: ignore[arg-type]
+    _scan_strictly = make_scanner(_StrictOptions)  # type: ignore[arg-type]
 except (ImportError, AttributeError, TypeError):  # `_json` is private to CPython.
     import json
 
@@ -33,8 +37,9 @@ __all__ = ["load_object", "load_strict_object", "quote", "string_at", "text_of"]
 
 def load_object(data: bytes) -> "dict[str, Any]":
     """The object that `data` starts with, or an empty one."""
+    text = data.decode("utf-8", "surrogateescape").lstrip("\ufeff \t\r\n")
     try:
-        value = _scan(data.decode("utf-8", "surrogateescape").lstrip("\ufeff \t\r\n"), 0)[0]
+        value, _ = _scan(text, 0)
     except (ValueError, StopIteration, RecursionError, SystemError):  # SystemError: see CPython's raise_errmsg
         return {}
     return value if isinstance(value, dict) else {}
@@ -56,7 +61,10 @@ def string_at(text: str, start: int) -> tuple[str | None, int]:
         value, end = _scan(text, start)
     except (ValueError, SystemError):
         return None, start
-    return (None, start) if "\n" in text[start:end] or "\r" in text[start:end] else (value, end)
+    written = text[start:end]
+    if "\n" in written or "\r" in written:
+        return None, start
+    return value, end
 
 
 def text_of(record: "dict[str, Any]", key: str) -> str:

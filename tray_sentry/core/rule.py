@@ -1,4 +1,7 @@
-"""The rule: pure functions from facts about folders to a verdict."""
+"""The rule: from facts about folders to a verdict.
+
+It writes nothing. With automatic homes it asks `Traits` for each fact as it needs it, and those look at the disk.
+"""
 
 from tray_sentry.core.disk import PRESENT
 from tray_sentry.core.layout import Place
@@ -9,10 +12,24 @@ if TYPE_CHECKING:
     from tray_sentry.core.memory_loss import MemoryLoss
     from tray_sentry.core.traits import Traits
 
-UNLISTED, HOME, ALLOWED, WORKTREE, SUBDIR, HOMELESS = "unlisted", "home", "allowed", "worktree", "subdir", "homeless"
-FOREIGN, UNKNOWN = "foreign", "unknown"
+# Statuses
+UNLISTED = "unlisted"
+HOME = "home"
+ALLOWED = "allowed"
+WORKTREE = "worktree"
+SUBDIR = "subdir"
+HOMELESS = "homeless"
+FOREIGN = "foreign"
+UNKNOWN = "unknown"
+UNDECIDED = ""
+"""Nothing about the folder itself gives it a status."""
 MISPLACED = (SUBDIR, HOMELESS)
-MEMORY, HISTORY, INSTRUCTIONS, SETTINGS = "memory", "history", "instructions", "settings"
+
+# What a session can lose
+MEMORY = "memory"
+HISTORY = "history"
+INSTRUCTIONS = "instructions"
+SETTINGS = "settings"
 
 
 class Verdict:
@@ -21,7 +38,10 @@ class Verdict:
     __slots__ = ("held", "home", "is_quiet", "loses", "memory_loss", "project", "start", "status", "suggested")
 
     def __init__(self, status: str, start: Place, home: Place | None = None, loses: tuple[str, ...] = ()) -> None:
-        self.status, self.start, self.home, self.loses = status, start, home, loses
+        self.status = status
+        self.start = start
+        self.home = home
+        self.loses = loses
         self.project: Place | None = None
         """The home that the start belongs to, where something shows that. `home` may be only the canonical one."""
         self.suggested: Place | None = None
@@ -46,25 +66,37 @@ class Verdict:
     @property
     def is_alias(self) -> bool:
         """Whether the start is the home's own files, reached by a path that has another history."""
-        return self.home is not None and self.start.key != self.home.key and self.start.real_key == self.home.real_key
+        if self.home is None:
+            return False
+        return self.start.key != self.home.key and self.start.real_key == self.home.real_key
 
 
 def is_allowed(start: Key, prefixes: list[Key], dirs: list[Key]) -> bool:
     return start in dirs or any(covers(prefix, start) for prefix in prefixes)
 
 
+def _belonging_to(project: Place | None, status: str, start: Place, loses: tuple[str, ...]) -> Verdict:
+    verdict = Verdict(status, start, project, loses)
+    verdict.project = project
+    verdict.suggested = project
+    return verdict
+
+
 def in_project(status: str, start: Place, home: Place) -> Verdict:
     """For a start that is known to belong to `home`."""
-    loses = () if status == HOME else _losses(start, home, inside=True, is_counterpart=status == WORKTREE)
-    verdict = Verdict(status, start, home, loses)
-    verdict.project = verdict.suggested = home
-    return verdict
+    loses: tuple[str, ...]
+    if status == HOME:
+        loses = ()
+    elif status == WORKTREE:
+        loses = _losses_of_counterpart(start, home)
+    else:
+        loses = _losses(start, home, lacks_instructions=_lacks_instructions_inside(start, home))
+    return _belonging_to(home, status, start, loses)
 
 
 def worked_in(stray: Verdict, home: Place) -> Verdict:
     """For a session in a wrong folder whose own work shows its project."""
-    verdict = Verdict(stray.status, stray.start, home, _losses(stray.start, home, inside=False))
-    verdict.project = verdict.suggested = home
+    verdict = _belonging_to(home, stray.status, stray.start, _losses_outside(stray.start, home))
     verdict.is_quiet = stray.is_quiet
     return verdict
 
@@ -76,60 +108,83 @@ def holding(verdict: Verdict, held: Verdict) -> Verdict:
         lacks_memory = home.memory_dir is not None and home.memory_id != held.start.memory_id
     else:
         lacks_memory = MEMORY in verdict.loses and MEMORY in held.loses
-    others = tuple(what for what in verdict.loses if what != MEMORY)
-    result = Verdict(verdict.status, verdict.start, verdict.home, (MEMORY, *others) if lacks_memory else others)
-    result.project, result.suggested, result.is_quiet = verdict.project, home, verdict.is_quiet
+    loses = [what for what in verdict.loses if what != MEMORY]
+    if lacks_memory:
+        loses.insert(0, MEMORY)
+    result = Verdict(verdict.status, verdict.start, verdict.home, tuple(loses))
+    result.project = verdict.project
+    result.suggested = verdict.suggested
+    result.is_quiet = verdict.is_quiet
     result.held = held.start
     return result
 
 
 def resumed_in(stray: Verdict, there: Verdict) -> Verdict:
     """For a stray that is running in a project, while its transcript stays filed under the wrong folder."""
-    verdict = Verdict(stray.status, stray.start, there.project, tuple(dict.fromkeys([*there.loses, HISTORY])))
-    verdict.project = verdict.suggested = there.project
+    loses = there.loses
+    if HISTORY not in loses:
+        loses = (*loses, HISTORY)
+    verdict = _belonging_to(there.project, stray.status, stray.start, loses)
     verdict.held = there.start
     return verdict
 
 
 def outside_projects(start: Place, canonical: Place | None) -> Verdict:
     """For a wrong folder, with automatic homes."""
-    has_no_shared_memory = start.memory_dir is not None and not start.memory_is_chosen
-    return Verdict(HOMELESS, start, canonical, (MEMORY, HISTORY) if has_no_shared_memory else (HISTORY,))
+    if start.memory_dir is None or start.memory_is_chosen:
+        return Verdict(HOMELESS, start, canonical, (HISTORY,))
+    return Verdict(HOMELESS, start, canonical, (MEMORY, HISTORY))
 
 
 def decide(start: Place, homes: list[Place], there_are_more: bool) -> Verdict:
     """By the listed homes, of which the canonical one is the first. Those that cannot matter may be left out."""
     if not homes:
         return Verdict(UNLISTED, start)
-    if own := [home for home in homes if home.key == start.key]:
-        return in_project(HOME, start, own[0])
-    if counterparts := [home for home in homes if start.twins and home.twins and _same_twin(start, home)]:
-        return in_project(WORKTREE, start, counterparts[0])
-    if enclosing := [home for home in homes if contains(home.key, start.key) or _in_counterpart(start, home)]:
-        return in_project(SUBDIR, start, max(enclosing, key=lambda home: len(home.key)))
-    if aliased := [home for home in homes if contains(home.real_key, start.real_key)]:
-        return in_project(HOMELESS, start, aliased[0])
-    verdict = Verdict(HOMELESS, start, homes[0], _losses(start, homes[0], inside=False))
-    verdict.suggested = None if there_are_more or homes[1:] else homes[0]
+    for home in homes:
+        if home.key == start.key:
+            return in_project(HOME, start, home)
+    for home in homes:
+        if _is_counterpart(start, home):
+            return in_project(WORKTREE, start, home)
+    enclosing = [home for home in homes if contains(home.key, start.key) or _is_in_counterpart(start, home)]
+    if enclosing:
+        nearest = max(enclosing, key=lambda home: len(home.key))
+        return in_project(SUBDIR, start, nearest)
+    for home in homes:
+        if contains(home.real_key, start.real_key):  # The home's own files, by another path.
+            return in_project(HOMELESS, start, home)
+    canonical = homes[0]
+    verdict = Verdict(HOMELESS, start, canonical, _losses_outside(start, canonical))
+    if len(homes) == 1 and not there_are_more:
+        verdict.suggested = canonical
     return verdict
 
 
 def decide_automatically(folder: str, traits: "Traits") -> tuple[str, str]:
     """The status by the table in docs/config.md, and the home or worktree that the folder is or lies in.
 
-    A folder that is neither gets no status: it is a subfolder of a listed home, or else a new project.
+    A folder that is neither stays UNDECIDED: it is a subfolder of a listed home, or else a new project.
     """
-    if status := _own_status(folder, traits, is_start=True):
-        return status, "" if status == HOMELESS else folder
-    owner = _owner(traits.flavour.parent(folder), traits)
-    return SUBDIR if owner else "", owner
+    status = _own_status(folder, traits, is_start=True)
+    if status == HOMELESS:
+        return HOMELESS, ""
+    if status != UNDECIDED:
+        return status, folder
+    if owner := _owner(traits.flavour.parent(folder), traits):
+        return SUBDIR, owner
+    return UNDECIDED, ""
 
 
-def _owner(above: str, traits: "Traits") -> str:
-    if above and above not in traits.owners:
-        is_own = _own_status(above, traits, is_start=False) in (HOME, WORKTREE)
-        traits.owners[above] = above if is_own else _owner(traits.flavour.parent(above), traits)
-    return above and traits.owners[above]
+def _owner(folder: str, traits: "Traits") -> str:
+    """The home or worktree that a folder above a start is or lies in."""
+    if not folder:
+        return ""
+    if folder not in traits.owners:
+        if _own_status(folder, traits, is_start=False) in (HOME, WORKTREE):
+            traits.owners[folder] = folder
+        else:
+            traits.owners[folder] = _owner(traits.flavour.parent(folder), traits)
+    return traits.owners[folder]
 
 
 def _own_status(folder: str, traits: "Traits", is_start: bool) -> str:
@@ -141,40 +196,74 @@ def _own_status(folder: str, traits: "Traits", is_start: bool) -> str:
         if traits.is_marked(folder):
             return HOME
     has_notes = traits.has_own_notes(folder)
-    if not (is_start or has_notes) or traits.is_in_repository(folder):  # It is no home, and that is all we ask.
-        return ""
-    return HOMELESS if traits.holds_projects(folder) else HOME if has_notes else ""
+    if not is_start and not has_notes:  # It is no home, and that is all we ask of a folder above the start.
+        return UNDECIDED
+    if traits.is_in_repository(folder):
+        return UNDECIDED
+    if traits.holds_several_projects(folder):
+        return HOMELESS
+    return HOME if has_notes else UNDECIDED
 
 
-def _same_twin(start: Place, home: Place) -> bool:
-    return start.twins[0][1] == home.twins[0][1] and _same_repository(start.twins[0][0], start, home)
+def _is_counterpart(start: Place, home: Place) -> bool:
+    """Whether the start is the home's own position in another checkout of its repository."""
+    if not start.twins or not home.twins:
+        return False
+    repository, position = start.twins[0]
+    _, home_position = home.twins[0]
+    return position == home_position and _shares_repository(repository, start, home)
 
 
-def _in_counterpart(start: Place, home: Place) -> bool:
-    return any(
-        home.twins and _same_repository(repository, start, home) and contains(home.twins[0][1], position)
-        for repository, position in start.twins
-    )
+def _is_in_counterpart(start: Place, home: Place) -> bool:
+    if not home.twins:
+        return False
+    _, home_position = home.twins[0]
+    for repository, position in start.twins:
+        if _shares_repository(repository, start, home) and contains(home_position, position):
+            return True
+    return False
 
 
-def _same_repository(repository: str, start: Place, home: Place) -> bool:
+def _shares_repository(repository: str, start: Place, home: Place) -> bool:
+    """Whether a repository around the start is the home's, with one of the two in a linked worktree."""
+    if not start.in_worktree and not home.in_worktree:
+        return False
+    home_repository, _ = home.twins[0]
     # Git spells the path itself, perhaps in another letter case than the config does.
-    return (start.in_worktree or home.in_worktree) and repository.lower() == home.twins[0][0].lower()
+    return repository.lower() == home_repository.lower()
 
 
-def _losses(start: Place, home: Place, inside: bool, is_counterpart: bool = False) -> tuple[str, ...]:
-    missing = frozenset() if inside else home.instructions
-    if inside and start.in_worktree != home.in_worktree and start.presence == PRESENT:
-        # A worktree has only its own copies. Of the files above it, Claude Code reads just the local one.
-        inherited = {"CLAUDE.local.md"} if contains(home.key, start.key) else set()
-        missing = home.instructions - start.instructions - inherited
-    if is_counterpart:
-        lacks_settings = start.presence == PRESENT and len(start.settings) < len(home.settings)
-        return tuple(what for what, is_lost in ((INSTRUCTIONS, missing), (SETTINGS, lacks_settings)) if is_lost)
-    lost = {
-        MEMORY: home.memory_dir is not None and start.memory_id != home.memory_id,
-        HISTORY: start.history_dir != home.history_dir,
-        INSTRUCTIONS: bool(missing),
-        SETTINGS: bool(home.settings - start.settings) and start.real_key != home.real_key,
-    }
-    return tuple(what for what, is_lost in lost.items() if is_lost)
+def _lacks_instructions_inside(start: Place, home: Place) -> bool:
+    """A worktree has only its own copies. Of the files above it, Claude Code reads just the local one."""
+    if start.in_worktree == home.in_worktree or start.presence != PRESENT:
+        return False
+    missing = home.instructions - start.instructions
+    if contains(home.key, start.key):
+        missing -= {"CLAUDE.local.md"}
+    return bool(missing)
+
+
+def _losses_of_counterpart(start: Place, home: Place) -> tuple[str, ...]:
+    lost = []
+    if _lacks_instructions_inside(start, home):
+        lost.append(INSTRUCTIONS)
+    if start.presence == PRESENT and len(start.settings) < len(home.settings):
+        lost.append(SETTINGS)
+    return tuple(lost)
+
+
+def _losses_outside(start: Place, home: Place) -> tuple[str, ...]:
+    return _losses(start, home, lacks_instructions=bool(home.instructions))
+
+
+def _losses(start: Place, home: Place, lacks_instructions: bool) -> tuple[str, ...]:
+    lost = []
+    if home.memory_dir is not None and start.memory_id != home.memory_id:
+        lost.append(MEMORY)
+    if start.history_dir != home.history_dir:
+        lost.append(HISTORY)
+    if lacks_instructions:
+        lost.append(INSTRUCTIONS)
+    if home.settings - start.settings and start.real_key != home.real_key:
+        lost.append(SETTINGS)
+    return tuple(lost)

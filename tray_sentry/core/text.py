@@ -3,22 +3,28 @@
 import os
 import time
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from tray_sentry.core.paths import without_long_prefix
 
 _JOINERS_AND_SPACES = "\xa0\u3000\u200c\u200d"
+_LONGEST_ROOT = len("C:\\")
 _real_user_dirs: dict[str, str] = {}
+
+
+def _harmless(char: str) -> str:
+    if char.isprintable() or char in _JOINERS_AND_SPACES:
+        return char
+    return ascii(char).strip("'")
 
 
 def plain(text: str, limit: int = 1000) -> str:
     """One line with nothing that a terminal or a text layout would obey, shortened in the middle to `limit`."""
     if not text.isprintable():
-        text = "".join(c if c.isprintable() or c in _JOINERS_AND_SPACES else ascii(c)[1:-1] for c in text)
-    if len(text) > limit:
-        head = limit // 3
-        text = text[:head] + "…" + text[len(text) - (limit - head - 1) :]
-    return text
+        text = "".join(_harmless(char) for char in text)
+    if len(text) <= limit:
+        return text
+    head_length = limit // 3
+    tail_length = limit - head_length - 1
+    return text[:head_length] + "…" + text[len(text) - tail_length :]
 
 
 def quoted(text: str) -> str:
@@ -26,20 +32,28 @@ def quoted(text: str) -> str:
     return '"' + plain(text).replace('"', '\\"') + '"'
 
 
-def _spellings(user_dir: str) -> "Iterator[str]":
-    yield user_dir
+def _from_tilde(path: str, user_dir: str) -> str:
+    """Empty unless the path is or lies in `user_dir`. A root does not count as the user's folder."""
+    if len(user_dir) <= _LONGEST_ROOT:
+        return ""
+    if path == user_dir or path.startswith((user_dir + "/", user_dir + os.sep)):
+        return "~" + path.removeprefix(user_dir)
+    return ""
+
+
+def _resolved(user_dir: str) -> str:
+    """Looked up once, since the window shows thousands of paths and must not wait for a disk."""
     if user_dir not in _real_user_dirs:
         _real_user_dirs[user_dir] = os.path.realpath(user_dir)
-    yield _real_user_dirs[user_dir]
+    return _real_user_dirs[user_dir]
 
 
 def short_path(path: str, limit: int = 1000) -> str:
     """A path as people are shown it: from `~` if it lies in the user's folder."""
-    path = path.removeprefix("\\\\?\\") if path[5:6] == ":" else path
-    for start in _spellings(os.path.expanduser("~")):
-        if len(start) > 3 and path.startswith(start) and path[len(start) : len(start) + 1] in ("", "/", os.sep):
-            return plain("~" + path[len(start) :], limit)
-    return plain(path, limit)
+    path = without_long_prefix(path)
+    user_dir = os.path.expanduser("~")
+    short = _from_tilde(path, user_dir) or _from_tilde(path, _resolved(user_dir))
+    return plain(short or path, limit)
 
 
 def folder_label(path: str, limit: int = 200) -> str:
@@ -49,16 +63,21 @@ def folder_label(path: str, limit: int = 200) -> str:
 
 
 def folder_name(path: str) -> str:
-    separator = "/" if path[:1] == "/" else "\\"
-    return plain(path.rstrip(separator).rpartition(separator)[2] or path, 60)
+    separator = "/" if path.startswith("/") else "\\"
+    _, _, name = path.rstrip(separator).rpartition(separator)
+    return plain(name or path, 60)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
 
 
 def listed(items: list[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+    if len(items) == 1:
+        return items[0]
+    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def size(count: int) -> str:
@@ -72,13 +91,18 @@ def size(count: int) -> str:
 def day(moment: float, now: float) -> str:
     """Such as "28 June", with the year if it is not this one."""
     then = time.localtime(moment)
-    return f"{then.tm_mday} " + time.strftime("%B" if then.tm_year == time.localtime(now).tm_year else "%B %Y", then)
+    day_and_month = f"{then.tm_mday} {time.strftime('%B', then)}"
+    if then.tm_year == time.localtime(now).tm_year:
+        return day_and_month
+    return f"{day_and_month} {then.tm_year}"
 
 
 def day_and_time(moment: float, now: float) -> str:
     """Only the time, if it is today."""
     clock = time.strftime("%H:%M", time.localtime(moment))
-    return clock if day(moment, now) == day(now, now) else f"{day(moment, now)}, {clock}"
+    if day(moment, now) == day(now, now):
+        return clock
+    return f"{day(moment, now)}, {clock}"
 
 
 def age(seconds: float) -> str:

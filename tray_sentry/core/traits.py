@@ -11,12 +11,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _MAX_CHILDREN = 400
-_NO_SIGN = ("settings.local.json", ".DS_Store")
+_APPEAR_BY_THEMSELVES = ("settings.local.json", ".DS_Store")
 
 
 def _has_a_subfolder(folder: str) -> bool:
-    if os.stat(folder).st_nlink > 2:  # Where subfolders count as links, this spares reading a large folder.
-        return True
     with os.scandir(folder) as entries:
         return any(entry.is_dir() for entry in entries)
 
@@ -25,18 +23,18 @@ class Traits:
     """It remembers what it saw, so make a new one to see changes."""
 
     def __init__(self, layout: Layout, known: KnownProjects) -> None:
-        self._layout, self._known = layout, known
-        self._disk, self.flavour = layout.disk, layout.flavour
+        self._layout = layout
+        self._known = known
+        self._disk = layout.disk
+        self.flavour = layout.flavour
         self.folders = KnownFolders(layout.disk)
         self._marked: dict[str, bool] = {}
-        self._holding: dict[str, bool] = {}
+        self._holds_several: dict[str, bool] = {}
         self.owners: dict[str, str] = {}
         """For `rule`: the home or worktree that each folder above a start is or lies in."""
 
     def is_no_project(self, folder: str) -> bool:
-        """`is_everyday` or `is_never_a_project`."""
-        key = self.flavour.key(folder)
-        return self.folders.is_everyday(key) or self.folders.is_never_a_project(folder, key)
+        return self.is_everyday(folder) or self.is_never_a_project(folder)
 
     def is_there(self, folder: str) -> bool:
         return self._disk.exists(folder)
@@ -53,16 +51,18 @@ class Traits:
     def is_marked(self, folder: str) -> bool:
         """It has a `.git` folder, instructions, or a `.claude` with more than Claude Code puts there by itself."""
         if folder not in self._marked:
-            disk, join = self._disk, self.flavour.join
-            self._marked[folder] = (
-                disk.is_folder(join(folder, ".git"))
-                or any(disk.exists(join(folder, name)) for name in ("CLAUDE.md", "AGENTS.md"))
-                or (
-                    disk.native(own := join(folder, ".claude")) != self._layout.root
-                    and any(name not in _NO_SIGN for name in disk.names(own))
-                )
-            )
+            self._marked[folder] = self._shows_a_project(folder)
         return self._marked[folder]
+
+    def _shows_a_project(self, folder: str) -> bool:
+        join = self.flavour.join
+        if self._disk.is_folder(join(folder, ".git")):
+            return True
+        if self._disk.exists(join(folder, "CLAUDE.md")) or self._disk.exists(join(folder, "AGENTS.md")):
+            return True
+        if not self._layout.has_own_claude_folder(folder):
+            return False
+        return any(name not in _APPEAR_BY_THEMSELVES for name in self._disk.names(join(folder, ".claude")))
 
     def is_in_repository(self, folder: str) -> bool:
         """A `.git` in the user's folder does not count."""
@@ -71,27 +71,37 @@ class Traits:
 
     def is_used(self, folder: str) -> bool:
         """Whether a session has started in it, though nothing else may show that it is a project."""
-        has_bucket = os.path.isdir(self._layout.history_dir(folder))
-        return has_bucket and not (self.is_never_a_project(folder) or self.holds_projects(folder))
+        if not os.path.isdir(self._layout.history_dir(folder)):
+            return False
+        return not self.is_never_a_project(folder) and not self.holds_several_projects(folder)
 
     def has_own_notes(self, folder: str) -> bool:
         return bool(self._layout.count_notes(self._layout.own_memory(folder)))
 
     def projects_in(self, folder: str) -> "Iterator[str]":
-        """The used ones at any depth, and then the others that lie directly in it."""
+        """The used ones at any depth, and then the others that lie directly in it. One can come twice."""
         for used in self._known.used(beneath=folder):
             if self._is_project(used) or (self.has_own_notes(used) and self._disk.is_folder(used)):
                 yield used
-        children = (name for name in self._disk.subfolders(folder)[:_MAX_CHILDREN] if name[0] != ".")
-        yield from filter(self._is_project, (self.flavour.join(folder, name) for name in children))
+        for name in self._disk.subfolders(folder)[:_MAX_CHILDREN]:
+            child = self.flavour.join(folder, name)
+            if not name.startswith(".") and self._is_project(child):
+                yield child
 
     def _is_project(self, folder: str) -> bool:
         return self.is_marked(folder) or self.is_worktree(folder)
 
-    def holds_projects(self, folder: str) -> bool:
-        """Two or more."""
-        if folder not in self._holding:
-            found = self.projects_in(folder) if self._disk.look(False, _has_a_subfolder, folder) else iter(())
-            first = next(found, None)
-            self._holding[folder] = any(other != first for other in found)
-        return self._holding[folder]
+    def holds_several_projects(self, folder: str) -> bool:
+        if folder not in self._holds_several:
+            self._holds_several[folder] = self._finds_two_projects(folder)
+        return self._holds_several[folder]
+
+    def _finds_two_projects(self, folder: str) -> bool:
+        if not self._disk.look(False, _has_a_subfolder, folder):
+            return False
+        found = set()
+        for project in self.projects_in(folder):
+            found.add(project)
+            if len(found) == 2:
+                return True
+        return False
