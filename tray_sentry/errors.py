@@ -18,7 +18,11 @@ class Refused(Exception):
         self.command_hint = command_hint
 
 
-class NotAFolder(Refused):
+class BadPath(Refused):
+    """Wrong usage, unlike other refusals."""
+
+
+class NotAFolder(BadPath):
     def __init__(self, path: str) -> None:
         super().__init__(f"{short_path(path)} is not a folder.")
 
@@ -39,6 +43,14 @@ class StillRunning(Refused):
 class ProjectUnknown(Refused):
     def __init__(self) -> None:
         super().__init__("Nothing shows which project this belongs to. Choose one.", "Name it with --to.")
+
+
+class NoMainHome(Refused):
+    pass
+
+
+class UnknownName(Refused):
+    """No project is called so."""
 
 
 class Interrupted(Refused):

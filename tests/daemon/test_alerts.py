@@ -8,8 +8,7 @@ from tests.support.world import line, transcript_text, until
 from tray_sentry.daemon import alerts
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.worker import Worker
-from tray_sentry.sessions import index
-from tray_sentry.state import inbox, prefs
+from tray_sentry.state import inbox, notices, prefs
 
 
 class Bench(Reporter):
@@ -114,14 +113,14 @@ def test_a_home_that_goes_missing_is_noticed_unasked(world, bench):
 
 
 def test_marks_of_deleted_sessions_are_bounded_and_a_restored_one_is_not_new(world, bench, monkeypatch):
-    monkeypatch.setattr(index, "MAX_ORPHANS", 5)
+    monkeypatch.setattr(notices, "MAX_ORPHANS", 5)
     paths = [world.session(world.elsewhere, age=-number / 100) for number in range(20)]
     bench.step()
     contents = {path: path.read_bytes() for path in paths}
     for path in paths:
         path.unlink()
     bench.step()
-    assert bench.worker.catalog.index.query("SELECT count(*) FROM marks") == [(5,)]
+    assert bench.worker.catalog.notices.query("SELECT count(*) FROM sessions") == [(5,)]
     for path, content in contents.items():
         world.write(path, content)
     bench.step()

@@ -14,7 +14,7 @@ import pytest
 
 from tests.support.needs import linux_only, posix_only
 from tests.support.world import line, snapshot
-from tray_sentry.actions import rescue
+from tray_sentry.actions.moves import rescue, undo
 from tray_sentry.errors import Interrupted, Refused
 from tray_sentry.rescue import steps
 from tray_sentry.sessions.catalog import Catalog
@@ -142,7 +142,7 @@ def test_one_that_completes_while_another_command_looks_is_not_interrupted(world
 def test_a_journal_of_a_later_release_is_refused_and_kept(world, stray):
     world.cli("rescue", stray.stem, "--yes")
     (journal,) = world.state.glob("journals/*/done.json")
-    journal.write_text(json.dumps(json.loads(journal.read_text()) | {"version": 2}))
+    journal.write_text(json.dumps(json.loads(journal.read_text()) | {"version": 3}))
     assert "newer tray-sentry" in world.cli("undo", "--yes", code=1).stderr
     assert journal.exists()
 
@@ -223,7 +223,7 @@ def interrupt(world):
 
 
 def preview_of(catalog, *ids, notes=()):
-    return rescue.Request(catalog.refresh().find(ids), list(notes)).preview(catalog)
+    return rescue.preview(catalog, rescue.Request(catalog.refresh().find(ids), list(notes)))
 
 
 def test_nothing_moves_if_the_preview_is_out_of_date(world, stray):
@@ -249,7 +249,7 @@ def test_nothing_moves_while_an_earlier_journal_is_unfinished(world, stray):
 @pytest.mark.parametrize("way_on", ["undo", "finish"])
 def test_an_undo_that_was_shown_before_another_rescue_ran_is_refused(world, stray, way_on):
     world.cli("rescue", stray.stem, "--yes")
-    shown = rescue.last()
+    shown = undo.last()
     world.cli("rescue", world.session(world.elsewhere).stem, "--yes")
     before = snapshot(world.claude_dir)
     with pytest.raises(Refused, match="ran meanwhile"):

@@ -158,7 +158,10 @@ def test_on_macos_the_daemon_keeps_out_of_private_folders_yet_knows_a_worktree_t
         catalog.main.avoid_private_areas()
         touched.clear()
         assert catalog.main.layout.disk.presence(str(stray)) == "unknown"
-        assert [catalog.main.assess(str(folder)).status for folder in (feature, stray)] == ["worktree", "homeless"]
+        assert [catalog.main.verdicts.assess(str(folder)).status for folder in (feature, stray)] == [
+            "worktree",
+            "homeless",
+        ]
     assert not [path for path in touched if path.startswith((str(feature.parent), str(stray.parent)))]
 
 
@@ -170,8 +173,8 @@ def test_on_macos_a_home_behind_a_link_into_a_private_folder_is_looked_at(world,
     monkeypatch.setattr("tray_sentry.system.current", lambda: MACOS)
     with Catalog() as catalog:
         catalog.main.avoid_private_areas()
-        assert catalog.main.assess(str(home)).status == "home"
-        assert not catalog.main.assess(str(world.folder(home / "src"))).alarming
+        assert catalog.main.verdicts.assess(str(home)).status == "home"
+        assert not catalog.main.verdicts.assess(str(world.folder(home / "src"))).alarming
 
 
 def test_a_home_that_may_not_be_read_is_a_problem(world, monkeypatch):
@@ -208,16 +211,17 @@ def test_another_system_that_is_not_running_is_not_looked_at(world, monkeypatch)
 
 
 @posix_only
-@pytest.mark.parametrize("statement", ["INSERT INTO stamps VALUES ('a', 'b', 0)", "BEGIN EXCLUSIVE"])
+@pytest.mark.parametrize("statement", ["INSERT INTO work (id) VALUES ('a')", "BEGIN EXCLUSIVE"])
 def test_the_listing_goes_on_while_another_process_writes_the_index(world, statement):
     world.git(world.repository(world.home), "worktree", "add", feature := world.root / "w/feat")
-    folders = [world.elsewhere, feature, world.user, world.user]  # Seeing a worktree is a write of our own.
+    folders = [world.elsewhere, feature, world.user, world.user]
     expected = [world.session(folder, age=100 * age).stem for age, folder in enumerate(folders, 1)]
     with Catalog() as catalog:
         listing = catalog.refresh().sessions()
         first = next(listing)
         other = sqlite3.connect(world.state / "index.sqlite", isolation_level=None)
         other.execute(statement)
+        catalog.index.prune_work()  # A write of our own.
         assert [session.id for session in (first, *listing)] == expected
         assert bool(catalog.problems()) == (statement == "BEGIN EXCLUSIVE")
         other.close()

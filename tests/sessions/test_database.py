@@ -1,29 +1,29 @@
 import sqlite3
 
-from tray_sentry.storage.database import Database
+from tray_sentry.storage.database import Database, statements
 
-FIRST = "CREATE TABLE kept (name TEXT PRIMARY KEY)"
+FIRST = statements("CREATE TABLE kept (name TEXT PRIMARY KEY)")
 
 
 def test_a_migration_keeps_what_was_stored(world):
-    path = world.root / "db"
+    path = str(world.root / "db")
     old = Database(path, [FIRST], ["kept"])
     old.query("INSERT INTO kept VALUES (?)", "caf\udce9")
     old.close()
-    new = Database(path, [FIRST, "ALTER TABLE kept ADD COLUMN size INT DEFAULT 3"], ["kept"])
+    new = Database(path, [FIRST, statements("ALTER TABLE kept ADD COLUMN size INT DEFAULT 3")], ["kept"])
     assert new.query("SELECT * FROM kept") == [("caf\udce9", 3)]
     new.close()
 
 
 def test_what_is_written_while_the_file_is_locked_reaches_it_later(world):
-    database = Database(world.root / "db", [FIRST], ["kept"])
+    database = Database(str(world.root / "db"), [FIRST], ["kept"])
     other = sqlite3.connect(world.root / "db", isolation_level=None)
     other.execute("BEGIN EXCLUSIVE")
     database.query("INSERT INTO kept VALUES (?)", "a")
-    assert "locked" in database.problem
+    assert "locked" in database.failure
     other.execute("ROLLBACK")
     database.reconnect()
-    assert database.problem == ""
+    assert database.failure == ""
     assert other.execute("SELECT * FROM kept").fetchall() == [("a",)]
     other.close()
     database.close()

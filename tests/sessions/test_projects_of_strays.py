@@ -82,6 +82,7 @@ def test_a_worktree_counts_for_its_project_and_packages_for_their_monorepo(world
 
 def test_only_what_was_appended_is_read_again_and_no_file_name_is_kept(world, code):
     session = world.did(world.session(world.user), "Edit", code / "shop/SECRET-NAME.py")
+    world.did(session, "Read", world.user / "Downloads/a")
     assert stray(world)["project"] == str(code / "shop")
     session.write_bytes(session.read_bytes().replace(b"shop", b"blog"))
     world.did(session, "Read", code / "blog/a.md")

@@ -16,7 +16,8 @@ from tray_sentry.core.paths import LINUX, WINDOWS, covers, covers_everything
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import NotAFolder, Refused
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.state.config_file import ConfigFile, Draft
+from tray_sentry.state.config_draft import Draft
+from tray_sentry.state.config_file import ConfigFile
 
 
 class Field(StrEnum):
@@ -131,11 +132,9 @@ def set_auto_homes(catalog: Catalog, on: bool) -> Result:
     return result
 
 
-def remove_home(catalog: Catalog, folder: str, machine: str | None, absolute: Callable[[str], str]) -> Result:
+def remove_home(catalog: Catalog, folder: str, machine: str | None, resolve: Callable[[str], str]) -> Result:
     def change(draft: Draft) -> str:
-        key, path = _machine_and_folder(
-            draft, machine, folder, lambda name: catalog.main.home_called(name, absolute(name))
-        )
+        key, path = _machine_and_folder(draft, machine, folder, resolve)
         draft.remove_home(key, path)
         return f"{short_path(path)} is no longer a home on {plain(key)}."
 

@@ -255,7 +255,7 @@ def plan_uninstall() -> list[Change]:
 
 def plan_terminals(catalog: Catalog) -> list[Change]:
     """Pointing each installed terminal at the canonical home."""
-    offers = terminal.offers(catalog.main.home().path)
+    offers = terminal.offers(catalog.main.homes.main().path)
     if not offers:
         return [Change("None of your terminals has a start folder that tray-sentry can set.", None)]
     changes = []

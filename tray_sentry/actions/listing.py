@@ -8,7 +8,7 @@ from tray_sentry.core.text import folder_name
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.scanner import Progress
 from tray_sentry.sessions.session import Session, session_label
-from tray_sentry.sessions.work import WorkReader
+from tray_sentry.sessions.work_reader import WorkReader
 from tray_sentry.state import prefs
 
 TITLES_QUESTION = (
@@ -29,15 +29,12 @@ def described(catalog: Catalog, sessions: Iterable[Session], progress: Progress 
     return sorted(found, key=lambda session: -session.started)
 
 
-def with_titles(catalog: Catalog, lines: list[str], session_ids: list[str]) -> list[str]:
-    """A preview as it is shown. The one in the journal has only ids."""
-    labels = {line.strip().partition(" (")[0] for line in lines}
-    if not (prefs.load().titles and (wanted := {name for name in session_ids if session_label(name) in labels})):
-        return lines
-    sessions = described(catalog, (session for session in catalog.sessions() if session.id in wanted))
-    names = {session_label(session.id): f"“{session.title}”" for session in sessions if session.title}
-    parts = (line.partition(" (") for line in lines)
-    return [head.replace(head.strip(), names.get(head.strip(), head.strip())) + gap + rest for head, gap, rest in parts]
+def titles_of(catalog: Catalog, session_ids: set[str]) -> dict[str, str]:
+    """Of those that have one. Empty without consent."""
+    if not (session_ids and prefs.load().titles):
+        return {}
+    sessions = described(catalog, (session for session in catalog.sessions() if session.id in session_ids))
+    return {session.id: session.title for session in sessions if session.title}
 
 
 def note_description(path: str) -> str:

@@ -7,14 +7,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from tray_sentry.actions import folders, live, processes, rescue, sessions
+from tray_sentry.actions import folders, processes, sessions
+from tray_sentry.actions.moves import live, projects
+from tray_sentry.actions.moves.preview import Preview
 from tray_sentry.actions.result import Result, joined
 from tray_sentry.audit.findings import Finding
 from tray_sentry.core import memory_loss
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.known_folders import is_scratch_group
 from tray_sentry.core.text import counted, folder_name
+from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.destination import Choice
 from tray_sentry.sessions.session import MAX_ANNOUNCED, Group, Session
 
 Selection = list[Group]
@@ -42,19 +46,22 @@ def _concerned(selection: Selection) -> list[Session]:
     return [s for group in selection for s in group.sessions or group.announced or [group.latest]][:MAX_ANNOUNCED]
 
 
-def move_label(projects: list[str]) -> str:
-    """`projects` has each session's, or "" where it is not known."""
-    if not projects:
+def move_label(homes: list[str]) -> str:
+    """`homes` has where each session goes, or "" where that is not known."""
+    if not homes:
         return "Move sessions to their projects…"
-    where = (
-        "a project" if not all(projects) else "their projects" if len(set(projects)) > 1 else folder_name(projects[0])
-    )
-    return f"Move {counted(len(projects), 'session')} to {where}…" if projects[1:] else f"Move to {where}…"
+    if not all(homes):
+        where = "a project"
+    elif len(set(homes)) > 1:
+        where = "their projects"
+    else:
+        where = folder_name(homes[0])
+    return f"Move {counted(len(homes), 'session')} to {where}…" if len(homes) > 1 else f"Move to {where}…"
 
 
 def _only_home(selection: Selection) -> str:
     """The home that all of them belong in, if that is known."""
-    homes = {session.suggested for session in _concerned(selection)}
+    homes = {destination.path_of(session) for session in _concerned(selection)}
     return homes.pop() if len(homes) == 1 else ""
 
 
@@ -85,7 +92,7 @@ OPEN = Offer(
     is_slow=True,
 )
 MOVE = Offer(
-    lambda selection: move_label([session.suggested for session in _concerned(selection)]),
+    lambda selection: move_label([destination.path_of(session) for session in _concerned(selection)]),
     lambda catalog, selection: processes.open_window(
         "sessions", *(word for session in _concerned(selection) for word in ("--session", session.id))
     ),
@@ -102,12 +109,12 @@ def _running(selection: Selection) -> Session | None:
 
 def _can_move_now(selection: Selection) -> bool:
     session = _running(selection)
-    return bool(session and session.suggested and not session.headless and not live.is_waiting(session))
+    return bool(session and destination.path_of(session) and not session.headless and not live.is_waiting(session))
 
 
 def move_now(session: Session, to: str = "") -> Result:
-    with Catalog(persistent=False) as own:
-        return live.move(own, session, to)
+    with Catalog() as own:
+        return live.move(own, session, Choice(for_all=to))
 
 
 MOVE_NOW = Offer(
@@ -154,16 +161,16 @@ class Fix:
     """For a finding whose cause is certain. A notification's button carries it out, and the window previews it."""
 
     label: str
-    preview: Callable[[Catalog], rescue.Preview]
+    preview: Callable[[Catalog], Preview]
 
     def run(self, catalog: Catalog) -> Result:
-        with Catalog(persistent=False) as own:  # It is slow, and so runs apart from the thread that owns `catalog`.
+        with Catalog() as own:  # It is slow, and so runs apart from the thread that owns `catalog`.
             preview = self.preview(own.refresh())
             remarks = [*preview.warnings, *preview.carry_out(own, is_fresh=True).warnings]
         return Result(f"Done: {preview.title}", [*remarks, "You can undo this from the tray's menu."])
 
 
-RELINK_ALL_MEANS = f"“Relink all” also carries {rescue.FULL_CARRIES}. For that it edits {rescue.FULL_OPENS}."
+RELINK_ALL_MEANS = f"“Relink all” also carries {projects.FULL_CARRIES}. For that it edits {projects.FULL_OPENS}."
 
 
 def fixes_for(finding: Finding) -> list[Fix]:
@@ -172,7 +179,7 @@ def fixes_for(finding: Finding) -> list[Fix]:
     if loss is None:
         return []
     if loss.kind == memory_loss.MOVED:
-        relink = partial(rescue.preview_relink, old=loss.source, new=loss.folder)
+        relink = partial(projects.preview_relink, old=loss.source, new=loss.folder)
         return [Fix("Relink", relink), Fix("Relink all", partial(relink, full=True))]
     label = "Share memory" if loss.kind == memory_loss.SECOND_CLONE else "Merge the notes"
-    return [Fix(label, lambda catalog: rescue.preview_sharing(catalog, loss.folder, finding.profile))]
+    return [Fix(label, lambda catalog: projects.preview_sharing(catalog, loss.folder, finding.profile))]

@@ -13,7 +13,7 @@ from tray_sentry.core import flags
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.errors import Refused
-from tray_sentry.integrations import autostart, hooks, plugin, program, shell
+from tray_sentry.integrations import autostart, hooks, launcher, plugin, program, shell
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import heartbeat, inbox, log, prefs
 from tray_sentry.system.processes import spawn
@@ -59,8 +59,9 @@ def replace_daemon(flags: list[str], has_tray: bool) -> NoReturn:
 
 
 def renew_after_upgrade() -> None:
-    """For the daemon's start. What fails here leaves the hook slower, or the plugin for the doctor to report."""
+    """For the daemon's start. What fails here is left for the doctor to report."""
     with contextlib.suppress(OSError, Refused):
+        launcher.renew()
         shell.renew()
         plugin.renew()
 
@@ -77,11 +78,10 @@ def restore_own_files(preferences: Prefs) -> None:
 def prune_flags(catalog: Catalog) -> None:
     own = state.own_files()
     Flags(own, flags.REMINDED).prune(older_than=_DAY)
-    running_pids = {str(launch.pid) for profile in catalog.profiles for launch in profile.running.values()}
+    running_pids = {str(launch.pid) for profile in catalog.profiles for launch in profile.open_sessions.registered}
     Flags(own, flags.MEMORY_OF).prune(older_than=_DAY, keep=running_pids)
     rescued = Flags(own, flags.RESCUED)
-    if rescued.names():
-        rescued.prune(older_than=30 * _DAY, keep=catalog.index.ids())
+    rescued.prune(older_than=30 * _DAY, keep=catalog.index.existing_among(rescued.names()))
 
 
 def open_window(page: str = "", *arguments: str) -> Result:

@@ -15,15 +15,18 @@ from tray_sentry.core import commands
 from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import counted, plain, short_path
-from tray_sentry.errors import NoTerminal, Refused
+from tray_sentry.errors import NoMainHome, NoTerminal, ProjectUnknown, Refused
+from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.destination import Choice
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import Session
-from tray_sentry.sessions.work import WorkReader
+from tray_sentry.sessions.work_reader import WorkReader
 from tray_sentry.state import inbox, prefs
+from tray_sentry.state.notices import Started
 
 
-def started_in(profile: ProfileSessions, folder: str, sessions: Iterable[Session]) -> list[Session]:
+def started_in(profile: IndexedProfile, folder: str, sessions: Iterable[Session]) -> list[Session]:
     """`folder` may also be a group of scratch folders."""
     key = functools.cache(profile.layout.flavour.key)
     wanted = {key(folder), key(profile.layout.start_dir(folder))}
@@ -37,10 +40,10 @@ def misplaced_in(catalog: Catalog, folder: str, profile: str = "") -> list[Sessi
 
 
 def dismiss(catalog: Catalog, sessions: Iterable[Session]) -> Result:
-    keys = {session.key: session.started for session in sessions}
-    catalog.index.dismiss(list(keys.items()))
+    dismissed = list({Started(session.key, session.started) for session in sessions})
+    catalog.notices.dismiss(dismissed)
     inbox.DAEMON.send(inbox.REFRESH)
-    return Result(f"Dismissed {counted(len(keys), 'session')}.")
+    return Result(f"Dismissed {counted(len(dismissed), 'session')}.")
 
 
 def dismiss_all(catalog: Catalog) -> Result:
@@ -52,18 +55,30 @@ def dismiss_findings(catalog: Catalog, ids: Iterable[str]) -> Result:
     if unknown := (wanted := set(ids)) - known.keys():
         raise Refused(f"The audit has no finding {plain(unknown.pop())}.")
     for finding_id in wanted:
-        Dismissals(catalog.index).add(known[finding_id])
+        Dismissals(catalog.notices).add(known[finding_id])
     inbox.DAEMON.send(inbox.REFRESH)
     return Result(f"Dismissed {counted(len(wanted), 'finding')}.")
 
 
 def resume(catalog: Catalog, session: Session, home: str = "") -> Result:
-    """In `home`, or else in the session's project."""
+    """In `home`, or else where a move would take it."""
     profile = catalog.profile(session.profile)
     WorkReader(profile).update([session])
-    if profile.config.auto_homes and not (home or session.project):
-        raise Refused("Nothing shows which project that session belongs to.", "Name one with --home.")
-    return open_claude(profile.layout, profile.home(home or session.project).path, session.id)
+    choice = Choice(for_all=home, for_the_rest=destination.default_home(profile))
+    try:
+        folder = destination.home_of(profile, session, choice).path
+    except ProjectUnknown:
+        raise Refused("Nothing shows which project that session belongs to.", "Name one with --home.") from None
+    return open_claude(profile.layout, folder, session.id)
+
+
+def open_home(profile: IndexedProfile, folder: str = "") -> Result:
+    """Without `folder`, the main one."""
+    try:
+        home = profile.homes.at(folder) if folder else profile.homes.main()
+    except NoMainHome as refusal:
+        raise Refused(str(refusal), f"Name one with --home. {refusal.command_hint}") from None
+    return open_claude(profile.layout, home.path)
 
 
 def open_claude(layout: Layout, folder: str, session_id: str = "") -> Result:

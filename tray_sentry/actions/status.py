@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.scanner import WHOLE_STORE
 from tray_sentry.sessions.session import Group, grouped
 from tray_sentry.state import prefs
 
@@ -39,7 +40,7 @@ class Overview:
 
 
 def _why_unguarded(catalog: Catalog) -> str:
-    if any(profile.config.is_guarded and "" not in profile.scanner.unreadable for profile in catalog.profiles):
+    if any(profile.config.is_guarded and WHOLE_STORE not in profile.scanner.unreadable for profile in catalog.profiles):
         return ""
     profile = catalog.main
     if profile.error:
@@ -53,5 +54,5 @@ def overview(catalog: Catalog) -> Overview:
 
 def _overview(catalog: Catalog) -> Overview:
     groups = grouped((session for session in catalog.misplaced() if not session.dismissed), keep=False)
-    homes = catalog.main.usual_homes(_RECENT_HOMES)
+    homes = catalog.main.homes.usual(_RECENT_HOMES)
     return Overview(homes, catalog.main.config.auto_homes, groups, _why_unguarded(catalog), prefs.load().snoozed_until)

@@ -9,7 +9,7 @@ from tray_sentry.core.commands import path_word
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.known_folders import group_of, is_scratch_group, is_system_folder, is_tools_folder
 from tray_sentry.core.text import short_path
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import How, Session
 from tray_sentry.state import ledger
 
@@ -35,7 +35,7 @@ def for_a_script(session: Session, user_dir: str) -> Advice:
 class Adviser:
     """For one profile, as it is now."""
 
-    def __init__(self, profile: ProfileSessions) -> None:
+    def __init__(self, profile: IndexedProfile) -> None:
         self._profile = profile
         self._guesses: dict[str, str] = {}
         self._installed = {kind for kind in (ledger.SHELL, ledger.TERMINAL) if ledger.entries(kind)}

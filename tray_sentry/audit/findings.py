@@ -6,13 +6,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from tray_sentry import state
 from tray_sentry.audit.advice import Advice
-from tray_sentry.core import flags, memory_loss
-from tray_sentry.core.flags import Flags
-from tray_sentry.sessions.index import Index
-
-_DISMISSED = "dismissed-finding"
+from tray_sentry.core import memory_loss
+from tray_sentry.state.notices import Notices, Topic, silence_in_sessions
 
 
 class Kind(StrEnum):
@@ -80,26 +76,26 @@ class Finding:
 
 
 class Dismissals:
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._stamps = index.stamps(_DISMISSED)
+    def __init__(self, notices: Notices) -> None:
+        self._notices = notices
+        self._times = notices.times(Topic.DISMISSED_FINDING)
 
     def cover(self, finding: Finding) -> bool:
-        if finding.kind != Kind.EXPIRING and finding.id in self._stamps:
+        if finding.kind != Kind.EXPIRING and finding.id in self._times:
             return True
         return bool(finding.items) and all(self.cover_item(finding.id, item) for item in finding.items)
 
     def cover_item(self, finding_id: str, item: str) -> bool:
-        return f"{finding_id}:{_checksum(item)}" in self._stamps
+        return f"{finding_id}:{_checksum(item)}" in self._times
 
     def time_of(self, finding_id: str) -> float:
         """When it was dismissed as a whole, as release 1.0 did with every kind. 0 if it was not."""
-        return self._stamps.get(finding_id, 0.0)
+        return self._times.get(finding_id, 0.0)
 
     def add(self, finding: Finding) -> None:
         """Replaces the earlier dismissal, so that items that are gone are forgotten."""
-        self._index.unstamp(_DISMISSED, [key for key in self._stamps if key.startswith(finding.id)])
+        self._notices.forget(Topic.DISMISSED_FINDING, [key for key in self._times if key.startswith(finding.id)])
         keys = [f"{finding.id}:{_checksum(item)}" for item in finding.items] or [finding.id]
-        self._index.stamp_all(_DISMISSED, keys, time.time())
-        if finding.loss:  # The hook cannot read the index.
-            Flags(state.own_files(), flags.SILENCED).set(finding.loss.key)
+        self._notices.set_time(Topic.DISMISSED_FINDING, keys, time.time())
+        if finding.loss:
+            silence_in_sessions(finding.loss.key)

@@ -15,7 +15,7 @@ from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.text import day
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import HEADLESS, Session, iso
 
 FORMAT = 1
@@ -38,20 +38,20 @@ class _Tally:
     headless: int = 0
 
 
-def _tallies(profile: ProfileSessions, since: float, seen: set[str]) -> list[_Tally]:
+def _tallies(profile: IndexedProfile, since: float, seen: set[str]) -> list[_Tally]:
     """The most recently started first."""
     tallies: dict[str, _Tally] = {}
-    for name, folder, bucket, started, modified, entrypoint in profile.index.starts(profile.root, since):
-        if name in seen:
+    for row, _ in profile.index.sessions(profile.root, since):
+        if row.id in seen or row.started < since:
             continue
-        seen.add(name)
-        if (tally := tallies.get(folder or bucket)) is None:
-            facts = (bucket, folder, started, modified, entrypoint, profile.assess(folder, bucket))
-            tally = tallies[folder or bucket] = _Tally(Session(name, profile.root, *facts, name), [])
-        tally.starts.append(started)
-        tally.headless += entrypoint.startswith(HEADLESS)
-        if modified > tally.last_used:
-            tally.last_used = modified
+        seen.add(row.id)
+        key = row.folder or row.bucket
+        if key not in tallies:
+            tallies[key] = _Tally(profile.sessions.of_row(row), [])
+        tally = tallies[key]
+        tally.starts.append(row.started)
+        tally.headless += row.entrypoint.startswith(HEADLESS)
+        tally.last_used = max(tally.last_used, row.modified)
     return list(tallies.values())
 
 
@@ -62,12 +62,12 @@ def _lacks_memory(session: Session, count: int) -> bool:
 
 
 def _folder_row(
-    profile: ProfileSessions, tallies: list[_Tally], weeks: Counter[tuple[str, bool]], advice: str
+    profile: IndexedProfile, tallies: list[_Tally], weeks: Counter[tuple[str, bool]], advice: str
 ) -> dict[str, Any]:
     counts: dict[str | None, int] = {}
     without_memory = 0
     for tally in tallies:
-        if (memory_dir := profile.memory_dir(tally.latest)) not in counts:
+        if (memory_dir := profile.verdicts.memory_dir(tally.latest.folder, tally.latest.bucket)) not in counts:
             counts[memory_dir] = profile.layout.count_notes(memory_dir)
         lacks = _lacks_memory(tally.latest, counts[memory_dir])
         without_memory += len(tally.starts) if lacks else 0
@@ -114,7 +114,7 @@ def _audit(catalog: Catalog, found: list[Finding], since: float, with_commands: 
     subagents = 0
     statuses: Counter[str] = Counter()
     weeks: Counter[tuple[str, bool]] = Counter()
-    for profile in catalog.answering:
+    for profile in catalog.stores:
         groups: dict[str, list[_Tally]] = {}
         for tally in _tallies(profile, since, seen):
             groups.setdefault(group_of(tally.latest.folder) or tally.latest.bucket, []).append(tally)

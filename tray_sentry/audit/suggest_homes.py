@@ -9,7 +9,7 @@ from tray_sentry.core.known_folders import group_of, is_tools_folder
 from tray_sentry.core.layout import Place
 from tray_sentry.core.paths import contains
 from tray_sentry.core.text import counted
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 
 MANY_SIBLINGS = 5
 
@@ -30,12 +30,12 @@ class Proposal:
         return f"{folders}{counted(self.sessions, 'session')}, {counted(self.notes, 'note')}"
 
 
-def propose(profile: ProfileSessions) -> list[Proposal]:
+def propose(profile: IndexedProfile) -> list[Proposal]:
     """The likely homes first. Use alone proves nothing: the most used folder is often the wrong one."""
     uses: Counter[str] = Counter()
-    for session in profile.transcripts():
+    for session in profile.sessions.with_transcript():
         if session.folder and group_of(session.folder) == session.folder and session.assessment.status != rule.FOREIGN:
-            place = profile.place(session.folder)
+            place = profile.verdicts.place(session.folder)
             uses[place.path] += place.presence == PRESENT
     places = [profile.checker.place(folder) for folder, count in uses.most_common() if count]
     roots = {place.path for place in places if not place.in_worktree}
@@ -51,7 +51,7 @@ def propose(profile: ProfileSessions) -> list[Proposal]:
     return sorted(proposals, key=lambda proposal: (not proposal.likely, not proposal.notes, -proposal.sessions))
 
 
-def _is_likely(profile: ProfileSessions, place: Place, used: set[str]) -> bool:
+def _is_likely(profile: IndexedProfile, place: Place, used: set[str]) -> bool:
     traits = profile.checker.traits
     status, owner = rule.decide_automatically(place.path, traits)
     if status == rule.SUBDIR:
@@ -60,7 +60,7 @@ def _is_likely(profile: ProfileSessions, place: Place, used: set[str]) -> bool:
     return status in (rule.HOME, rule.WORKTREE) and not is_tools
 
 
-def _with_siblings_joined(profile: ProfileSessions, proposals: list[Proposal]) -> list[Proposal]:
+def _with_siblings_joined(profile: IndexedProfile, proposals: list[Proposal]) -> list[Proposal]:
     """Many used siblings, such as agents' folders, become `parent/*`, and the folders above them are no homes."""
     flavour = profile.layout.flavour
     traits = profile.checker.traits
@@ -81,9 +81,9 @@ def _with_siblings_joined(profile: ProfileSessions, proposals: list[Proposal]) -
     return proposals
 
 
-def most_used_project(profile: ProfileSessions, proposals: list[Proposal]) -> str:
+def most_used_project(profile: IndexedProfile, proposals: list[Proposal]) -> str:
     likely = [folder for proposal in proposals if proposal.likely for folder in proposal.members]
-    uses = Counter(session.folder for session in profile.transcripts())
+    uses = Counter(session.folder for session in profile.sessions.with_transcript())
     return max(likely, key=uses.__getitem__, default="")
 
 

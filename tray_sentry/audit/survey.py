@@ -17,7 +17,7 @@ from tray_sentry.core.memory_loss import MOVED
 from tray_sentry.core.paths import Key, flavour_of
 from tray_sentry.core.text import counted, day, listed, plain, short_path
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import grouped
 
 _NOTICE_DAYS = 5
@@ -29,9 +29,9 @@ def find(catalog: Catalog, homes_only: bool = False, dismissed_too: bool = False
 
 
 def _find(catalog: Catalog, homes_only: bool, dismissed_too: bool) -> list[Finding]:
-    dismissals = None if dismissed_too else Dismissals(catalog.index)
+    dismissals = None if dismissed_too else Dismissals(catalog.notices)
     found = []
-    for profile in catalog.answering:
+    for profile in catalog.stores:
         where = short_path(profile.root)
         with catalog.failures.contain(f"audit {where}"):
             survey = _Survey(profile, dismissals)
@@ -67,20 +67,22 @@ class _Start(NamedTuple):
 
 
 class _Survey:
-    def __init__(self, profile: ProfileSessions, dismissals: Dismissals | None) -> None:
+    def __init__(self, profile: IndexedProfile, dismissals: Dismissals | None) -> None:
         self.profile = profile
         self.dismissals = dismissals
         self.layout = profile.layout
         self.disk = profile.layout.disk
-        self.homes = profile.homes()
+        self.homes = profile.homes.all()
         self.adviser = Adviser(profile)
         self.origins = profile.index.origins(profile.root)
         folders = dict.fromkeys(row.folder for row in self.origins if row.folder)
-        self.starts = {folder: _Start(profile.assess(folder).status, profile.place(folder)) for folder in folders}
+        self.starts = {
+            folder: _Start(profile.verdicts.assess(folder).status, profile.verdicts.place(folder)) for folder in folders
+        }
         self.starts |= {home.path: _Start(rule.HOME, home) for home in self.homes}
-        self.memory_dirs = {bucket: self.layout.memory_in(bucket) for bucket in profile.buckets()}
-        running = (launch.cwd for launch in profile.running.values())
-        verdicts = (profile.assess(folder).verdict for folder in (*self.starts, *running))
+        self.memory_dirs = {bucket: self.layout.memory_in(bucket) for bucket in profile.scanner.buckets}
+        running = (launch.cwd for launch in profile.open_sessions.registered)
+        verdicts = (profile.verdicts.assess(folder).verdict for folder in (*self.starts, *running))
         self.losses = {v.memory_loss.key: v.memory_loss for v in verdicts if v and v.memory_loss}
         self.explained = {loss.source if loss.kind == MOVED else loss.folder for loss in self.losses.values()}
         """Folders whose notes one of those losses is about."""
@@ -145,7 +147,7 @@ class _Survey:
             is_stray = is_user_dir or (() not in inside and not self.disk.exists(join(git, "HEAD")))
             if is_stray and self.disk.exists(git):
                 sharing = [s for s in inside.values() if s.status not in (rule.ALLOWED, rule.WORKTREE)]
-            elif self.profile.assess(root).status == rule.HOME:
+            elif self.profile.verdicts.assess(root).status == rule.HOME:
                 continue  # A monorepo and its packages share one memory on purpose.
             else:
                 sharing = [s for s in inside.values() if s.status == rule.HOME]
@@ -158,15 +160,15 @@ class _Survey:
 
     def misfiled(self) -> Iterator[Finding]:
         for row in self.origins:
-            if not (row.ran_in and row.folder) or self.disk.presence(row.ran_in) == GONE:
+            if not (row.is_misfiled and row.folder) or self.disk.presence(row.began_in) == GONE:
                 continue  # If it is gone, someone renamed the bucket to follow the project.
             filed = self.starts[row.folder]
-            statuses = {self.profile.assess(row.ran_in).status, filed.status}
-            same_memory = self.profile.place(row.ran_in).memory_id == filed.place.memory_id
+            statuses = {self.profile.verdicts.assess(row.began_in).status, filed.status}
+            same_memory = self.profile.verdicts.place(row.began_in).memory_id == filed.place.memory_id
             if not same_memory and not statuses & {rule.WORKTREE, rule.FOREIGN} and statuses != {rule.ALLOWED}:
-                cause = f"A session that ran in {short_path(row.ran_in)} was saved under {short_path(row.folder)}."
+                cause = f"A session that ran in {short_path(row.began_in)} was saved under {short_path(row.folder)}."
                 advice = Advice("An editor with both folders open can cause this. Open each in a window of its own.")
-                paths = [row.ran_in, row.folder]
+                paths = [row.began_in, row.folder]
                 yield Finding(Kind.SHARED_MEMORY, paths, cause, advice, rule.HOME in statuses, "\0".join(paths))
 
     def split(self) -> Iterator[Finding]:
@@ -204,7 +206,7 @@ class _Survey:
             return not is_intended and not foreign.is_foreign_bucket(bucket, self.layout)
         if folder in self.explained:
             return False
-        status = self.profile.assess(folder).status
+        status = self.profile.verdicts.assess(folder).status
         if status == rule.UNLISTED:  # Without homes, only notes that no start could load are surely stranded.
             return group_of(folder) != folder or self.disk.presence(folder) == GONE
         return status not in (rule.ALLOWED, rule.FOREIGN)
@@ -220,7 +222,7 @@ class _Survey:
                 self.layout.count_notes(memory_dir)
                 and self.layout.flavour.fold(self.layout.real_folder(memory_dir)) not in loaded
             ):
-                folder = self.profile.folder_of(bucket)
+                folder = self.profile.verdicts.folder_of(bucket)
                 if not os.path.islink(memory_dir) and self._is_stranded(bucket, folder):
                     groups[group_of(folder) or memory_dir].append(memory_dir)
         for owner, memory_dirs in groups.items():
@@ -247,7 +249,7 @@ class _Survey:
         kept = claude_settings.days_kept(self.layout.user_settings()) * 86400
         warned_after = kept - min(_NOTICE_DAYS * 86400, kept / 3)
         now = time.time()
-        old = map(self.profile.stored, self.profile.index.unused_since(self.profile.root, now - warned_after))
+        old = map(self.profile.sessions.of_row, self.profile.index.unused_since(self.profile.root, now - warned_after))
         for group in grouped(session for session in old if session.assessment.misplaced):
             finding = Finding(Kind.EXPIRING, [group.folder], "", Advice(), profile=self.profile.root)
             sessions = group.sessions

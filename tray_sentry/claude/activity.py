@@ -19,8 +19,9 @@ CHUNK = 96 * 1024
 MAX_LINE = 4 * 1024 * 1024
 _EDGE = 1024
 """A record's `cwd` stands this near to one of its ends, and the message lies between."""
-_EDITING = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_EDITING = ("Edit", "MultiEdit", "NotebookEdit")
 _READING = ("Read", "NotebookRead", "Grep", "Glob", "LS")
+_OUTCOME = re.compile(rb'"(?:is_error": ?true|type": ?"update")')
 _TEXT = rb'"(?:[^"\\]|\\.)*+"'
 _CUT_CALL = re.compile(
     rb'"role": ?"assistant".*?(\{"type": ?"tool_use", ?"id": ?%b, ?"name": ?%b, ?"input": ?\{'
@@ -30,6 +31,10 @@ _CUT_CALL = re.compile(
 
 class Act(Enum):
     EDITED = auto()
+    WROTE = auto()
+    """A whole file, which is new unless REPLACED follows."""
+    REPLACED = auto()
+    """The write with this id was of a file that was there before."""
     READ = auto()
     SEARCHED = auto()
     """Its path is a folder."""
@@ -101,7 +106,7 @@ class Reader:
             elif (cwd_at := rfind(b'"cwd"', end - _EDGE, end)) < 0:
                 cwd_at = find(b'"cwd"', start, start + _EDGE)
             has_moved = cwd_at >= 0 and not data.startswith(self._cwd_field, cwd_at)
-            has_error = self._has_calls and rfind(b'"is_error"', start, end) >= 0
+            has_error = self._has_calls and _OUTCOME.search(data, start, end) is not None
             if cwd_at >= 0:
                 last_message = (start, end)
                 has_title = not self.title_rank
@@ -126,15 +131,38 @@ class Reader:
 def _calls(record: dict[str, Any]) -> Iterator[Event]:
     message = record.get("message")
     blocks = message.get("content") if isinstance(message, dict) else None
-    for block in blocks if isinstance(blocks, list) else ():
-        if not isinstance(block, dict):
-            continue
-        if block.get("type") == "tool_result" and block.get("is_error") is True:
-            yield Event(Act.FAILED, call_id=text_of(block, "tool_use_id"))
-        name, given = block.get("name"), block.get("input")
-        if block.get("type") != "tool_use" or record.get("type") != "assistant" or not isinstance(given, dict):
-            continue
-        file = text_of(given, "file_path") or text_of(given, "notebook_path")
-        if name in _EDITING + _READING and is_usable(path := file or text_of(given, "path")):
-            act = Act.EDITED if name in _EDITING else Act.READ if file else Act.SEARCHED
-            yield Event(act, path, text_of(record, "cwd"), text_of(block, "id")[:100])
+    if not isinstance(blocks, list):
+        return
+    for block in blocks:
+        if isinstance(block, dict) and (event := _outcome(record, block) or _call(record, block)):
+            yield event
+
+
+def _outcome(record: dict[str, Any], block: dict[str, Any]) -> Event | None:
+    if block.get("type") != "tool_result":
+        return None
+    call_id = text_of(block, "tool_use_id")
+    if block.get("is_error") is True:
+        return Event(Act.FAILED, call_id=call_id)
+    result = record.get("toolUseResult")
+    if isinstance(result, dict) and result.get("type") == "update":
+        return Event(Act.REPLACED, call_id=call_id)
+    return None
+
+
+def _call(record: dict[str, Any], block: dict[str, Any]) -> Event | None:
+    given = block.get("input")
+    if block.get("type") != "tool_use" or record.get("type") != "assistant" or not isinstance(given, dict):
+        return None
+    name = block.get("name")
+    file = text_of(given, "file_path") or text_of(given, "notebook_path")
+    if name == "Write":
+        act = Act.WROTE
+    elif name in _EDITING:
+        act = Act.EDITED
+    elif name in _READING:
+        act = Act.READ if file else Act.SEARCHED
+    else:
+        return None
+    path = file or text_of(given, "path")
+    return Event(act, path, text_of(record, "cwd"), text_of(block, "id")[:100]) if is_usable(path) else None

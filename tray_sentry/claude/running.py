@@ -1,6 +1,6 @@
 """Running sessions, from `sessions/<pid>.json`. The `.key` files beside those are secrets: see docs/privacy.md."""
 
-import contextlib
+import dataclasses
 import itertools
 import os
 import re
@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 
 from tray_sentry import system
+from tray_sentry.claude.projects import SUFFIX
 from tray_sentry.claude.transcript import is_plausible, is_usable
 from tray_sentry.core import claude_settings
 from tray_sentry.core.disk import read_file
@@ -17,16 +18,30 @@ from tray_sentry.core.quickjson import load_object, text_of
 
 OUT_OF_REACH_LASTS = 86400
 MAX_BYTES = 256 * 1024
+CLOCK_SLACK = 2.0
+"""Linux gives a process's creation time only to the second."""
 _TAKE_A_VALUE = (
-    *("--add-dir", "--agent", "--allowedTools", "--effort", "--mcp-config", "--model", "--name", "--permission-mode"),
-    *("--plugin-dir", "--resume", "--session-id", "--settings"),
+    "--add-dir",
+    "--agent",
+    "--allowedTools",
+    "--effort",
+    "--mcp-config",
+    "--model",
+    "--name",
+    "--permission-mode",
+    "--plugin-dir",
+    "--resume",
+    "--session-id",
+    "--settings",
 )
 _MAY_SKIP_HOOKS = ("--bare", "--safe-mode", "--restricted", "--setting-sources", "--settings")
-_CLOCK_SLACK = 2.0  # Linux gives a process's creation time only to the second.
+_ENTRY_NAME = re.compile(r"(\d+)\.json")
 
 
 @dataclass(frozen=True)
 class RunningSession:
+    """One process with one session open. A waiting move stores its fields."""
+
     pid: int
     session_id: str
     cwd: str
@@ -35,22 +50,70 @@ class RunningSession:
     start_mark: str
     pid_domain: str = ""
     """Where its pid means something."""
+    entry: str = ""
+    """Its file in a registry. Release 2.0 has none."""
+
+    @classmethod
+    def unregistered(cls, pid: int, cwd: str, started: float) -> "RunningSession":
+        return cls(pid=pid, session_id="", cwd=cwd, started=started, entrypoint="", start_mark="")
+
+    def with_session(self, session_id: str) -> "RunningSession":
+        return dataclasses.replace(self, session_id=session_id)
 
     @property
-    def process(self) -> str:
-        return f"{self.pid}@{self.started}"
+    def profile(self) -> str:
+        """The one in whose registry it is."""
+        return os.path.dirname(os.path.dirname(self.entry))
+
+    @property
+    def process(self) -> tuple[int, float]:
+        """The same for each session that `/clear` starts in it, and never for another process."""
+        return self.pid, self.started
 
 
-def parse(data: bytes) -> RunningSession | None:
+def parse(data: bytes, entry: str = "") -> RunningSession | None:
     record = load_object(data)
-    pid, started = record.get("pid"), record.get("startedAt")
-    session_id, cwd = text_of(record, "sessionId"), text_of(record, "cwd")
-    if type(pid) is not int or not 0 < pid < 2**31 or not isinstance(started, int | float) or not 0 < started < 1e15:
+    pid = record.get("pid")
+    started_ms = record.get("startedAt")
+    session_id = text_of(record, "sessionId")
+    cwd = text_of(record, "cwd")
+    if type(pid) is not int or not 0 < pid < 2**31:
         return None
-    if not (is_plausible(started / 1000) and 0 < len(session_id) <= 100 and is_usable(cwd)):
+    if not isinstance(started_ms, int | float) or not 0 < started_ms < 1e15 or not is_plausible(started_ms / 1000):
         return None
-    marks = (text_of(record, "procStart"), text_of(record, "pidDomain"))
-    return RunningSession(pid, session_id, cwd, started / 1000, text_of(record, "entrypoint")[:40], *marks)
+    if not 0 < len(session_id) <= 100 or not is_usable(cwd):
+        return None
+    return RunningSession(
+        pid=pid,
+        session_id=session_id,
+        cwd=cwd,
+        started=started_ms / 1000,
+        entrypoint=text_of(record, "entrypoint")[:40],
+        start_mark=text_of(record, "procStart"),
+        pid_domain=text_of(record, "pidDomain"),
+        entry=entry,
+    )
+
+
+def running_sessions(layout: Layout) -> list[RunningSession]:
+    """Those in one profile's registry. To know whether a session runs, ask `OpenSessions`."""
+    try:
+        matches = [_ENTRY_NAME.fullmatch(name) for name in os.listdir(layout.registry)]
+    except OSError:
+        return []
+    launches = (live_entry(layout, match[1]) for match in matches if match)
+    return [launch for launch in launches if launch]
+
+
+def live_entry(layout: Layout, pid: int | str) -> RunningSession | None:
+    path = layout.registry_entry(pid)
+    if os.path.islink(path):
+        return None
+    try:
+        launch = parse(read_file(path, MAX_BYTES), entry=path)
+    except OSError:
+        return None
+    return launch if launch and is_live(launch, layout) else None
 
 
 def is_out_of_reach(launch: RunningSession) -> bool:
@@ -59,15 +122,12 @@ def is_out_of_reach(launch: RunningSession) -> bool:
     return bool(ours and launch.pid_domain) and launch.pid_domain != ours
 
 
-def entry_file(launch: RunningSession, layout: Layout) -> str:
-    return os.path.join(layout.registry, f"{launch.pid}.json")
-
-
 def _was_active_lately(launch: RunningSession, layout: Layout) -> bool:
     """All that can be known of one that is out of reach."""
-    entry = entry_file(launch, layout)
-    transcript = os.path.join(layout.history_dir(launch.cwd), launch.session_id + ".jsonl")
-    return time.time() - max(map(modified_ns, (entry, transcript))) / 1e9 < OUT_OF_REACH_LASTS
+    entry = launch.entry or layout.registry_entry(launch.pid)
+    transcript = os.path.join(layout.history_dir(launch.cwd), launch.session_id + SUFFIX)
+    last_active = max(modified_ns(entry), modified_ns(transcript)) / 1e9
+    return time.time() - last_active < OUT_OF_REACH_LASTS
 
 
 def is_live(launch: RunningSession, layout: Layout) -> bool:
@@ -86,7 +146,7 @@ def is_live(launch: RunningSession, layout: Layout) -> bool:
         mark = system.current().start_mark(launch.pid)
         if launch.start_mark == mark:
             return True
-        if process.create_time() > launch.started + _CLOCK_SLACK:
+        if process.create_time() > launch.started + CLOCK_SLACK:
             return False
         # An older process with another mark, or the system's first, only shares its number with one in a container.
         is_namesake = launch.pid == 1 or bool(launch.start_mark and mark)
@@ -97,37 +157,15 @@ def is_live(launch: RunningSession, layout: Layout) -> bool:
         return False
 
 
-def running_sessions(layout: Layout) -> dict[str, RunningSession]:
-    """By session id."""
-    running = {}
-    try:
-        names = [name for name in os.listdir(layout.registry) if re.fullmatch(r"\d+\.json", name)]
-    except OSError:
-        return {}
-    for name in names:
-        path = os.path.join(layout.registry, name)
-        try:
-            launch = None if os.path.islink(path) else parse(read_file(path, MAX_BYTES))
-        except OSError:
-            continue
-        if launch and is_live(launch, layout):
-            running[launch.session_id] = launch
-    return running
-
-
-def unregistered(
-    session_id: str, folder: str, last_used: float, registered: dict[str, RunningSession]
-) -> RunningSession | None:
-    """Release 2.0 registers nothing, so any process of its that runs in the session's folder may be the session."""
+def own_among(launches: list[RunningSession], session_id: str) -> RunningSession | None:
+    """The one that started this process, as Claude Code does for our plugin. Two can have one session open."""
+    with_that_id = [launch for launch in launches if launch.session_id == session_id]
+    if len(with_that_id) == 1:
+        return with_that_id[0]
     import psutil
 
-    pids = {launch.pid for launch in registered.values()}
-    for process in psutil.process_iter(["name"]):
-        with contextlib.suppress(psutil.Error):
-            is_claude = process.info["name"] == "claude" and process.pid not in pids
-            if is_claude and process.cwd() == folder and process.create_time() < last_used + _CLOCK_SLACK:
-                return RunningSession(process.pid, session_id, folder, time.time(), "", "")
-    return None
+    by_pid = {launch.pid: launch for launch in launches if not is_out_of_reach(launch)}
+    return next((by_pid[parent.pid] for parent in psutil.Process().parents() if parent.pid in by_pid), None)
 
 
 def may_have_a_prompt(launch: RunningSession) -> bool:
@@ -138,7 +176,7 @@ def may_have_a_prompt(launch: RunningSession) -> bool:
         words = psutil.Process(launch.pid).cmdline()
     except psutil.Error:
         return True
-    return any(word[:1] != "-" and before not in _TAKE_A_VALUE for before, word in itertools.pairwise(words))
+    return any(not word.startswith("-") and before not in _TAKE_A_VALUE for before, word in itertools.pairwise(words))
 
 
 def should_run_hooks(launch: RunningSession) -> bool:
@@ -149,32 +187,9 @@ def should_run_hooks(launch: RunningSession) -> bool:
 
     try:
         process = psutil.Process(launch.pid)
-        words, env = process.cmdline(), process.environ()
+        words = process.cmdline()
+        env = process.environ()
     except psutil.Error:
         return False
     has_option = any(word.partition("=")[0] in _MAY_SKIP_HOOKS for word in words)
     return bool(words) and not has_option and not claude_settings.modes_without_hooks({"env": env})
-
-
-class Registry:
-    """For asking thousands of times: it reads the entries again only when one of them has changed."""
-
-    def __init__(self, layouts: list[Layout]) -> None:
-        self._layouts = layouts
-        self._seen: object = None
-        self._ids: set[str] = set()
-
-    def __contains__(self, session_id: str) -> bool:
-        seen: list[object] = []
-        for layout in self._layouts:
-            try:
-                with os.scandir(layout.registry) as entries:
-                    seen += [
-                        (e.name, (s := e.stat()).st_mtime_ns, s.st_size) for e in entries if e.name[-5:] == ".json"
-                    ]
-            except OSError as error:
-                seen.append(error.filename)
-        if seen != self._seen:
-            self._seen = seen
-            self._ids = {name for layout in self._layouts for name in running_sessions(layout)}
-        return session_id in self._ids

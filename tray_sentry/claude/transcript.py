@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -18,6 +18,7 @@ MAX_PATH = 32767
 FIRST_READ, CHUNK = 2048, 256 * 1024
 EDGE = 64 * 1024
 """How much of each end of a long record is kept. The message is in the middle, and the fields are around it."""
+_TAIL = 1024 * 1024
 _MAX_ATTEMPTS = 24
 _FIELD = re.compile(
     rb'"(?<!\\")(?:cwd|timestamp|entrypoint|sessionId|isSidechain)"\s*:\s*(?:"(?:[^"\\]|\\.)*+"|true|false)'
@@ -37,56 +38,27 @@ class Head:
     """It holds no message at all, but only records such as a title."""
 
 
-Opening = tuple[os.stat_result, bytes]
-"""A transcript's size and time, and its first read."""
-
-
-def _read_opening(path: str) -> Opening:
+def read_head(path: str) -> Head:
+    """Reads up to the first record that has a `cwd`. Raises OSError for anything but a readable regular file."""
     descriptor = os.open(path, READ_FLAGS)
     try:
         facts = os.fstat(descriptor)
         if not stat.S_ISREG(facts.st_mode):
             raise NotRegularFile(path)
-        return facts, os.read(descriptor, FIRST_READ)
+        record = next((record for record in _records(descriptor) if text_of(record, "cwd")), {})
+        is_stub = not record and facts.st_size < EDGE and _has_no_message(descriptor)
     finally:
         os.close(descriptor)
-
-
-def read_openings(paths: Iterable[str]) -> dict[str, Opening]:
-    """For `read_head`, which parses faster with no system calls in between.
-
-    A file that cannot be read is left out, so that `read_head` tries it and raises the error.
-    """
-    openings = {}
-    for path in paths:
-        try:
-            openings[path] = _read_opening(path)
-        except (OSError, ValueError):
-            continue
-    return openings
-
-
-def read_head(path: str, opening: Opening | None = None) -> Head:
-    """Reads up to the first record that has a `cwd`. Raises OSError for anything but a readable regular file."""
-    facts, data = opening or _read_opening(path)
-    record, is_stub = _usual_start(data), False
-    if not record:
-        descriptor = os.open(path, READ_FLAGS)
-        try:
-            record = next((r for r in _records(descriptor) if text_of(r, "cwd")), {})
-            is_stub = not record and facts.st_size < EDGE and _has_no_message(descriptor)
-        finally:
-            os.close(descriptor)
-    cwd, entrypoint, session_id = record.get("cwd", ""), record.get("entrypoint"), record.get("sessionId")
+    cwd = text_of(record, "cwd")
     return Head(
-        facts.st_size,
-        facts.st_mtime,
-        cwd if is_usable(cwd) else "",
-        _moment(record.get("timestamp")),
-        entrypoint[:40] if type(entrypoint) is str else "",
-        session_id[:100] if type(session_id) is str else "",
-        record.get("isSidechain") is True,
-        is_stub,
+        size=facts.st_size,
+        modified=facts.st_mtime,
+        cwd=cwd if is_usable(cwd) else "",
+        started=_moment(record.get("timestamp")),
+        entrypoint=text_of(record, "entrypoint")[:40],
+        session_id=text_of(record, "sessionId")[:100],
+        is_subagent=record.get("isSidechain") is True,
+        is_stub=is_stub,
     )
 
 
@@ -96,22 +68,26 @@ def _has_no_message(descriptor: int) -> bool:
     return not any(kind in (None, "user", "assistant") for kind in kinds)
 
 
+def _last_records(path: str, key: bytes) -> list[dict[str, Any]]:
+    """The last few that may have that key."""
+    with open(os.open(path, READ_FLAGS), "rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - _TAIL))
+        lines = [line for line in file.read(_TAIL).split(b"\n") if key in line]
+    return [load_object(line) for line in lines[-20:]]
+
+
 def last_message_time(path: str) -> float:
     """The latest time among the records near its end, or 0. A fork's first records have its parent's times."""
-    with open(os.open(path, READ_FLAGS), "rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 4 * CHUNK))
-        lines = [line for line in file.read(4 * CHUNK).split(b"\n") if b'"timestamp"' in line]
-    return max((_moment(load_object(line).get("timestamp")) or 0 for line in lines[-20:]), default=0)
+    return max((_moment(record.get("timestamp")) or 0 for record in _last_records(path, b'"timestamp"')), default=0)
 
 
-def _usual_start(data: bytes) -> dict[str, Any]:
-    """The record with the first `cwd`, if it lies whole in the first read, as nearly all do."""
-    at = data.find(b'"cwd"')
-    if at >= 0 and (end := data.find(b"\n", at)) >= 0:
-        record = load_object(data[data.rfind(b"\n", 0, at) + 1 : end])
-        if type(cwd := record.get("cwd")) is str and cwd:
-            return record
-    return {}
+def last_release(path: str) -> tuple[int, ...]:
+    """That of the Claude Code which wrote to it last. Empty if no record near its end tells."""
+    for record in reversed(_last_records(path, b'"version"')):
+        if release := re.match(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", text_of(record, "version")):
+            return tuple(map(int, release.groups()))
+    return ()
 
 
 def is_usable(folder: str) -> bool:

@@ -18,12 +18,16 @@ from tray_sentry.core.text import plain
 if TYPE_CHECKING:
     from tray_sentry.actions.result import Result
     from tray_sentry.sessions.catalog import Catalog
+    from tray_sentry.sessions.indexed_profile import IndexedProfile
+    from tray_sentry.sessions.names import Names
     from tray_sentry.sessions.scanner import Progress
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, on stdout.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
 since_option = click.option("--since", metavar="WHEN", help="Only sessions started since a date, or within a span: 7d.")
 FOLDER = click.Path(file_okay=False, readable=False)
+PROJECT = click.Path(readable=False)
+"""A folder, or the name of a project. A file of that name beside the user is no obstacle."""
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -141,6 +145,15 @@ def open_catalog(
     if strict:
         context.call_on_close(lambda: list(map(warn, catalog.problems())))
     return catalog.refresh(progress) if scan else catalog
+
+
+def names_in(catalog: "Catalog", profile: "IndexedProfile | None" = None) -> "Names":
+    from tray_sentry.sessions.names import Names
+
+    try:
+        return Names(catalog, os.getcwd(), profile)
+    except FileNotFoundError:  # The shell is in a folder that was deleted, and a full path or a name still works.
+        return Names(catalog, os.path.expanduser("~"), profile)
 
 
 def open_config() -> "Catalog":

@@ -5,9 +5,11 @@ import click
 from tray_sentry.actions import folders, switches
 from tray_sentry.cli.common import (
     FOLDER,
+    PROJECT,
     absolute,
     confirm,
     json_option,
+    names_in,
     open_catalog,
     open_config,
     print_json,
@@ -36,11 +38,12 @@ def home_add(folder: str, machine: str | None, canonical: bool) -> None:
 
 
 @home.command("remove")
-@click.argument("folder", type=FOLDER)
+@click.argument("folder", type=PROJECT)
 @machine_option
 def home_remove(folder: str, machine: str | None) -> None:
     """Stop treating a folder as a home."""
-    show(folders.remove_home(open_config(), folder, machine, absolute))
+    catalog = open_config()
+    show(folders.remove_home(catalog, folder, machine, names_in(catalog, catalog.main).home))
 
 
 @home.command("auto")
@@ -64,7 +67,7 @@ def home_list(machine: str | None, everything: bool, as_json: bool) -> None:
         homes = catalog.main.config.homes
         if catalog.main.config.auto_homes and (everything or not as_json):
             profile = catalog.refresh().main
-            automatic = [home.path for home in profile.homes()[len(profile.checker.homes()) :]]
+            automatic = [home.path for home in profile.homes.all()[len(profile.checker.homes()) :]]
         if not (as_json or homes or automatic):
             hint = (
                 "Every project will be one."

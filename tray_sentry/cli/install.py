@@ -26,13 +26,13 @@ from tray_sentry.core.config import Config
 from tray_sentry.core.messages import HOME_MEANS
 from tray_sentry.core.text import counted, short_path
 from tray_sentry.errors import Refused
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.state import inbox, prefs
 
 _UNLIKELY_SHOWN = 10
 
 
-def _choose(chosen: install.Setup, profile: ProfileSessions, asking: bool) -> None:
+def _choose(chosen: install.Setup, profile: IndexedProfile, asking: bool) -> None:
     """For a machine that has no home yet."""
     proposals = suggest_homes.propose(profile)
     if asking:

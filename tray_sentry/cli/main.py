@@ -13,7 +13,7 @@ from tray_sentry.cli.common import Exit, Failure, warn
 from tray_sentry.cli.usage import HELP_OPTIONS, is_valid
 from tray_sentry.core.commands import runnable
 from tray_sentry.core.config import ConfigError
-from tray_sentry.errors import Interrupted, NotAFolder, Refused, describe
+from tray_sentry.errors import BadPath, Interrupted, Refused, describe
 
 _SECTIONS = {
     "Most people need only these": {
@@ -28,9 +28,9 @@ _SECTIONS = {
         "check": "sessions",
     },
     "After moving or cloning a project": {
-        "relink": "rescue",
-        "share-memory": "rescue",
-        "undo": "rescue",
+        "relink": "relink",
+        "share-memory": "relink",
+        "undo": "relink",
     },
     "The tray": {
         "run": "daemon",
@@ -146,7 +146,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except click.UsageError as error:
             raise self._with_advice(ctx, error) from None
-        except (ConfigError, NotAFolder) as error:
+        except (ConfigError, BadPath) as error:
             raise Failure(str(error), Exit.BAD_INPUT) from None
         except BrokenPipeError:
             raise
@@ -187,7 +187,7 @@ def _make_waiting_moves() -> None:
     from tray_sentry.state import inbox, move_requests
 
     if move_requests.pending() and not inbox.DAEMON.is_running():
-        from tray_sentry.actions import live
+        from tray_sentry.actions.moves import live
 
         for result in live.move_exited():
             warn(result.text)
@@ -195,8 +195,8 @@ def _make_waiting_moves() -> None:
 
 def _mention_interrupted_rescue() -> None:
     if os.path.exists(state.own_files().journals):
-        from tray_sentry.actions import rescue
+        from tray_sentry.actions.moves import undo
 
-        if rescue.is_interrupted():
+        if undo.is_interrupted():
             news = Interrupted("A rescue was interrupted.")
             warn(f"{news} {news.command_hint}")

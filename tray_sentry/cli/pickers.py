@@ -4,11 +4,14 @@ import os
 
 import click
 
-from tray_sentry.actions import listing, rescue
+from tray_sentry.actions import listing
+from tray_sentry.actions.moves import rescue
 from tray_sentry.cli import session_rows
-from tray_sentry.cli.common import absolute, pick, positions
+from tray_sentry.cli.common import pick, positions
 from tray_sentry.core.text import plain, short_path
+from tray_sentry.errors import Refused, describe
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.names import Names
 from tray_sentry.sessions.session import Session
 
 PAGE = 30
@@ -37,26 +40,31 @@ def pick_sessions(offered: list[Session]) -> list[Session]:
     return []
 
 
-def pick_home(homes: list[str]) -> str:
+def pick_home(homes: list[str], names: Names) -> str:
     """With no default, since that would be a guess."""
+
+    def meant(answer: str) -> str:
+        answer = answer.strip()
+        if answer.isdecimal() and 0 < int(answer) <= len(homes):
+            return homes[int(answer) - 1]
+        try:
+            return names.home(answer)
+        except Refused as refusal:
+            raise click.BadParameter(describe(refusal)) from None
+
     for number, home in enumerate(homes[:PAGE], 1):
         click.echo(f"{number:>3}  {short_path(home)}")
-    answer = str(click.prompt("To which project? Give its number, name or folder")).strip()
-    if answer.isdecimal() and 0 < int(answer) <= len(homes):
-        return homes[int(answer) - 1]
-    named = [home for home in homes if os.path.basename(home) == answer]
-    return named[0] if len(named) == 1 else absolute(answer)
+    return str(click.prompt("To which project? Give its number, name or folder", value_proc=meant))
 
 
-def pick_notes(catalog: Catalog, request: rescue.Request) -> list[str]:
-    offered = request.notes_to_offer(catalog)
+def pick_notes(catalog: Catalog, request: rescue.Request) -> None:
+    offered = rescue.notes_to_offer(catalog, request)
     if not offered:
-        return []
-    suggested = [position for position, note in enumerate(offered) if note.suggested]
-    click.echo(f"These notes can move too.{' A chosen session wrote those marked *.' if suggested else ''}")
+        return
+    own = [position for position, note in enumerate(offered) if note.is_own]
+    click.echo("These notes can move too." + (" A chosen session wrote those marked *." if own else ""))
     for number, note in enumerate(offered, 1):
         name = plain(os.path.basename(note.path)) if request.sessions else short_path(note.path)
-        click.echo(
-            f"{number:>3} {'*' if note.suggested else ' '} {name}  {listing.note_description(note.path)}".rstrip()
-        )
-    return [offered[position].path for position in pick("Which notes?", len(offered), suggested)]
+        line = f"{number:>3} {'*' if note.is_own else ' '} {name}  {listing.note_description(note.path)}"
+        click.echo(line.rstrip())
+    request.choose_notes(offered, [offered[position] for position in pick("Which notes?", len(offered), own)])

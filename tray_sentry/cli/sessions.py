@@ -9,11 +9,12 @@ from tray_sentry.actions import listing
 from tray_sentry.actions import sessions as actions
 from tray_sentry.cli import session_rows
 from tray_sentry.cli.common import (
-    FOLDER,
+    PROJECT,
     Exit,
     absolute,
     has_terminal,
     json_option,
+    names_in,
     open_catalog,
     print_json,
     say,
@@ -31,15 +32,17 @@ _SHOWN = 50
 
 
 @click.command()
-@click.argument("path", type=FOLDER, default=".")
+@click.argument("path", type=PROJECT, default=".")
 @json_option
 def check(path: str, as_json: bool) -> None:
     """Say what a session started in a folder would get.
 
     Exits with 1 if it is a wrong folder or a subfolder.
     """
-    checker = open_catalog(scan=False, persistent=False).main.checker
-    verdict = checker.verdict(absolute(path))
+    catalog = open_catalog(scan=False, persistent=False)
+    folder = names_in(catalog, catalog.main).folder_or_path(path)
+    checker = catalog.main.checker
+    verdict = checker.verdict(folder)
     loss = verdict.memory_loss
     start = verdict.start
     if start.presence == GONE:
@@ -122,13 +125,14 @@ def dismiss(targets: tuple[str, ...], everything: bool, finding_ids: tuple[str, 
 
 @click.command("open")
 @click.argument("session_id", required=False, metavar="[ID]")
-@click.option("--home", type=FOLDER, help="The home to start in, in place of the session's project or the main home.")
+@click.option("--home", type=PROJECT, help="The home to start in, in place of the session's project or the main home.")
 def open_command(session_id: str | None, home: str | None) -> None:
     """Start Claude Code in a home, or resume a session there."""
     catalog = open_catalog(scan=bool(session_id or home))
     session = catalog.find([session_id])[0] if session_id else None
-    folder = catalog.profile(session.profile if session else "").home_called(home, absolute(home)) if home else ""
+    profile = catalog.profile(session.profile) if session else catalog.main
+    folder = names_in(catalog, profile).home(home) if home else ""
     if session:
         show(actions.resume(catalog, session, folder))
     else:
-        show(actions.open_claude(catalog.main.layout, catalog.main.home(folder).path))
+        show(actions.open_home(profile, folder))

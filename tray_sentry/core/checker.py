@@ -60,13 +60,6 @@ class FolderChecker:
             self._automatic_statuses[folder] = rule.decide_automatically(folder, self.traits)
         return self._automatic_statuses[folder]
 
-    def is_surely_fine(self, folder: str) -> bool:
-        """A quick look, which settles it for most folders that are not misplaced."""
-        start = self.layout.start_dir(folder)
-        if self.is_listed(start):
-            return True
-        return self.config.auto_homes and rule.decide_automatically(start, self.traits)[0] in (rule.HOME, rule.WORKTREE)
-
     def place(self, start_dir: str) -> Place:
         if start_dir not in self._places:
             self._places[start_dir] = self.layout.place(start_dir)
@@ -98,7 +91,14 @@ class FolderChecker:
             return rule.in_project(rule.HOME, start, start)
         homes = [self.place(path) for path in self.listed.near(start)]
         homes += self._homes_by_name(start)
-        return rule.decide(start, homes, there_are_more=self.listed.are_many())
+        return rule.decide(start, homes, self.only_home())
+
+    def only_home(self) -> Place | None:
+        """The one that every session is meant for, on a machine that has just one."""
+        paths = self.listed.paths()
+        if self.config.auto_homes or len(paths) != 1:
+            return None
+        return self.place(paths[0])
 
     def with_memory_loss(self, verdict: rule.Verdict) -> rule.Verdict:
         if verdict.start.presence == PRESENT and verdict.status not in (rule.ALLOWED, rule.UNLISTED):

@@ -136,7 +136,7 @@ def outside_projects(start: Place, canonical: Place | None) -> Verdict:
     return Verdict(HOMELESS, start, canonical, (MEMORY, HISTORY))
 
 
-def decide(start: Place, homes: list[Place], there_are_more: bool) -> Verdict:
+def decide(start: Place, homes: list[Place], only_home: Place | None) -> Verdict:
     """By the listed homes, of which the canonical one is the first. Those that cannot matter may be left out."""
     if not homes:
         return Verdict(UNLISTED, start)
@@ -155,8 +155,7 @@ def decide(start: Place, homes: list[Place], there_are_more: bool) -> Verdict:
             return in_project(HOMELESS, start, home)
     canonical = homes[0]
     verdict = Verdict(HOMELESS, start, canonical, _losses_outside(start, canonical))
-    if len(homes) == 1 and not there_are_more:
-        verdict.suggested = canonical
+    verdict.suggested = only_home
     return verdict
 
 

@@ -8,13 +8,13 @@ from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.text import counted, folder_label, folder_name
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import MAX_ANNOUNCED, Group, Session, grouped
+from tray_sentry.state.notices import Topic
 from tray_sentry.state.prefs import is_quiet
 
 BURST = 5.0
 DAY = 86400
-_HEADLESS = "headless"
 _PATH_LENGTH = 52
 
 
@@ -33,7 +33,7 @@ class Alerts:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._index = catalog.index
+        self._notices = catalog.notices
         self._burst: dict[tuple[str, str], Group] = {}
         self.is_waiting = False
         self.quiet_until = 0.0
@@ -68,11 +68,11 @@ class Alerts:
         )
 
     def _is_due(self, folder: str, now: float) -> bool:
-        stamps = self._index.stamps(_HEADLESS)
-        if abs(now - stamps.get(folder, 0)) < DAY:
+        told = self._notices.times(Topic.HEADLESS_FOLDER)
+        if abs(now - told.get(folder, 0)) < DAY:
             return False
-        self._index.unstamp(_HEADLESS, [other for other, at in stamps.items() if abs(now - at) >= DAY])
-        self._index.stamp(_HEADLESS, folder, now)
+        self._notices.forget(Topic.HEADLESS_FOLDER, [other for other, at in told.items() if abs(now - at) >= DAY])
+        self._notices.set_time(Topic.HEADLESS_FOLDER, [folder], now)
         return True
 
     def take(self, uptime: float) -> Alert | None:
@@ -96,7 +96,7 @@ def _about_several(groups: list[Group]) -> Alert:
     return Alert(f"{total:,} sessions started in wrong folders", "\n".join(lines), groups)
 
 
-def _about_one(group: Group, profile: ProfileSessions) -> Alert:
+def _about_one(group: Group, profile: IndexedProfile) -> Alert:
     session = group.latest
     verdict = session.assessment.verdict
     assert verdict is not None

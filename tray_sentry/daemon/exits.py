@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from tray_sentry.actions import live
+from tray_sentry.actions.moves import live
 from tray_sentry.actions.result import Result
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import log, move_requests
@@ -23,7 +23,7 @@ class Exits:
         requests = [
             request
             for request in move_requests.pending()
-            if request.session_id not in catalog.profile(request.profile).running
+            if not catalog.profile(request.profile).open_sessions.processes_of(request.session_id)
             and request.session_id not in self._failed
         ]
         ended = {request.session_id for request in requests if live.has_ended(request)}

@@ -4,17 +4,17 @@ from tray_sentry.claude import running
 from tray_sentry.claude.running import RunningSession
 from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.integrations import hooks, obstacles
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 
 _SLACK = 5
 """The hook may run a little before its session is registered."""
 
 
 class HookWatch:
-    def __init__(self, profile: ProfileSessions, now: float) -> None:
+    def __init__(self, profile: IndexedProfile, now: float) -> None:
         self._profile, self._layout = profile, profile.layout
         self._since = now
-        self._seen: set[str] = set()
+        self._seen: set[tuple[int, float]] = set()
         self._awaited: dict[RunningSession, float] = {}
         """Misplaced starts, each with the time after which its hook must have run."""
         self._inputs: object = None
@@ -23,7 +23,7 @@ class HookWatch:
     def look(self, now: float, thorough: bool) -> None:
         if self._layout.disk.mount:
             return
-        launches = self._profile.running.values()
+        launches = [each for each in self._profile.open_sessions.registered if each.profile == self._layout.root]
         for launch in launches:
             if launch.process not in self._seen and self._is_evidence(launch):
                 changed = modified_ns(self._layout.settings_file) / 1e9
@@ -41,10 +41,12 @@ class HookWatch:
         return (
             launch.started > max(self._since, modified_ns(self._layout.settings_file) / 1e9)
             and not self.problem
-            and self._profile.assess(launch.cwd).misplaced
+            and self._profile.verdicts.assess(launch.cwd).misplaced
             and obstacles.is_hook_expected(self._layout)
             and running.should_run_hooks(launch)
-            and not obstacles.disabled_hooks(self._layout, [launch.cwd, self._profile.place(launch.cwd).memory_root])
+            and not obstacles.disabled_hooks(
+                self._layout, [launch.cwd, self._profile.verdicts.place(launch.cwd).memory_root]
+            )
         )
 
     def _is_settled(self, launch: RunningSession, now: float) -> bool:

@@ -2,10 +2,12 @@
 
 import textwrap
 
-from tray_sentry.actions import offers, rescue, sessions, switches
+from tray_sentry.actions import offers, sessions, switches
+from tray_sentry.actions.moves import undo
 from tray_sentry.actions.status import Overview, State
 from tray_sentry.core.text import age, counted, day_and_time, folder_label, folder_name, listed, short_path
 from tray_sentry.daemon.clicks import Clicks
+from tray_sentry.sessions import destination
 from tray_sentry.sessions.session import Group, grouped
 from tray_sentry.system.tray import Entry, TrayState
 
@@ -41,7 +43,7 @@ def tray_state(overview: Overview, problems: list[str], now: float, clicks: Clic
     if overview.unguarded and not problems:
         entries.append(Entry("Choose your projects…", clicks.to_window("settings")))
     entries += [_SEPARATOR, *_sessions(overview, now, clicks)]
-    if rescue.can_undo(since=now - _UNDO_OFFERED):
+    if undo.can_undo(since=now - _UNDO_OFFERED):
         entries.append(Entry("Undo the last move…", clicks.to_window("sessions", "--undo")))
     if switches.is_plugin_on_offer():
         entries.append(Entry(switches.SWITCHES["plugin"].label, clicks.to(lambda c: switches.turn(c, "plugin", True))))
@@ -73,7 +75,7 @@ def _folder(group: Group, now: float, clicks: Clicks) -> Entry:
     children = [Entry(f"Missing: {listed(list(loses))}"), _SEPARATOR] if loses else []
     for session in group.running[:MAX_RUNNING]:
         one = grouped([session])
-        which = f"{folder_name(session.suggested)}, started {day_and_time(session.started, now)}"
+        which = f"{folder_name(destination.path_of(session))}, started {day_and_time(session.started, now)}"
         for offer in [offer for offer in offers.FOR_ONE_RUNNING if offer.applies(one)]:
             text = offer.label(one) + (f" (to {which})" if group.running[1:] else "")
             children.append(Entry(text, clicks.to_offer(offer, one), subject=session.id))

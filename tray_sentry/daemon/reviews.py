@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from tray_sentry import state
 from tray_sentry.audit.findings import Finding
 from tray_sentry.daemon import review
 from tray_sentry.sessions import project_list
@@ -50,4 +51,4 @@ class Reviews:
     def _finish(self, found: list[Finding] | None, problems: list[str], catalog: Catalog) -> None:
         self._found, self.problems, self._is_running = found, problems, False
         for profile in catalog.answering:
-            profile.renew_checker()
+            profile.checker.read_known_projects(state.own_files())

@@ -10,7 +10,7 @@ from tray_sentry.daemon.new_sessions import NewSessions, Report
 from tray_sentry.daemon.strays import Strays
 from tray_sentry.daemon.watcher import ProfileWatch
 from tray_sentry.sessions import project_list
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import Session
 from tray_sentry.state.heartbeat import WatchMode
 
@@ -18,7 +18,7 @@ _STILL_WRITTEN = 600
 
 
 class WatchedProfile:
-    def __init__(self, profile: ProfileSessions, observer: BaseObserver, wake: Callable[[], None], now: float) -> None:
+    def __init__(self, profile: IndexedProfile, observer: BaseObserver, wake: Callable[[], None], now: float) -> None:
         self.profile = profile
         self.watch = ProfileWatch(observer, profile.layout, wake)
         self.new_sessions = NewSessions(profile, now)
@@ -66,7 +66,7 @@ class WatchedProfile:
             changed = True
             self.events_seen += len(ids)
         unsure = profile.index.unrecorded(profile.root, 0 if sweep else now - _STILL_WRITTEN)
-        changed |= scanner.look_again(row for row in unsure if sweep or not row.ran_in)
+        changed |= scanner.look_again(row for row in unsure if sweep or not row.is_misfiled)
         if review:
             profile.forget_verdicts()
         changed |= self.new_sessions.collect(now, uptime, report)

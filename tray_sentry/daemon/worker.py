@@ -20,10 +20,11 @@ from tray_sentry.daemon.notify_once import NotifyOnce
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.reviews import Reviews
 from tray_sentry.daemon.watched_profile import WatchedProfile
-from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.catalog import Catalog, denied_homes
 from tray_sentry.sessions.session import Session
 from tray_sentry.state import heartbeat, inbox, prefs
 from tray_sentry.state.heartbeat import WatchMode
+from tray_sentry.state.notices import Topic
 from tray_sentry.storage.lock import Lock
 
 log = logging.getLogger(__name__)
@@ -70,15 +71,17 @@ class Worker:
         now = self._clock()
         self._watched = [WatchedProfile(profile, self._observer, self.wake, now) for profile in catalog.profiles]
         self._alerts = Alerts(catalog)
-        self._problems = NotifyOnce(catalog.index, "problem", delay=3)
-        self._desktop_problems = NotifyOnce(catalog.index, "desktop", delay=45)  # A panel may start after us.
-        self._findings = NotifyOnce(catalog.index, "finding", delay=0)
+        self._problems = NotifyOnce(catalog.notices, Topic.PROBLEM, delay=3)
+        self._desktop_problems = NotifyOnce(
+            catalog.notices, Topic.DESKTOP_PROBLEM, delay=45
+        )  # A panel may start after us.
+        self._findings = NotifyOnce(catalog.notices, Topic.FINDING, delay=0)
         self._next_sweep = self._next_review = self._clock_offset = 0.0
 
     def _close_catalog(self) -> None:
         for watched in self._watched:
             watched.watch.close()
-        self.catalog.index.close()
+        self.catalog.close()
 
     @property
     def _answering(self) -> list[WatchedProfile]:
@@ -176,8 +179,7 @@ class Worker:
             self._open_catalog()
 
         sweep, review = self._what_is_due(now, uptime, asked=had_jobs or inbox.REFRESH in requests)
-        if sweep or not self.catalog.index.problem:
-            self.catalog.index.reconnect()
+        self.catalog.records.reconnect(retries_failed=sweep)
         contain = self.catalog.failures.contain
         changed = self._catch_up(now, uptime, sweep, review)
         with contain("show a notification"):
@@ -219,7 +221,7 @@ class Worker:
             with self.catalog.failures.contain("restore tray-sentry's deleted files"):
                 processes.restore_own_files(self._prefs)
             for watched in self._watched:
-                watched.new_sessions.save()
+                watched.new_sessions.watermark.save()
             self._beat = None
             self._next_review = 0.0
         inbox.DAEMON.open()
@@ -280,9 +282,9 @@ class Worker:
         for watched in self._watched:
             watched.events_seen = 0
         processes.prune_flags(self.catalog)
-        forgotten = self.catalog.index.prune()
+        forgotten = self.catalog.records.prune()
         for watched in self._watched:
-            watched.new_sessions.forget_until(forgotten)
+            watched.new_sessions.watermark.forget_until(forgotten)
 
     def _tell_problems(self, now: float, uptime: float) -> list[str]:
         problems = self.catalog.problems() + [problem for watched in self._watched for problem in watched.problems()]
@@ -314,7 +316,7 @@ class Worker:
         watching = {watched.profile.root: str(watched.mode) for watched in self._watched}
         beat = heartbeat.Heartbeat(os.getpid(), __version__, self.reporter.has_tray, 0, watching, problems)
         beat.is_service = self.is_service
-        denied = (problem for profile in self.catalog.profiles for problem in profile.denied_homes())
+        denied = (problem for profile in self.catalog.profiles for problem in denied_homes(profile))
         beat.own_problems = list(filter(None, [self.reporter.problem, *denied]))
         for problem in problems:
             if self._beat is None or problem not in self._beat.problems:

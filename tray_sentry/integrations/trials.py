@@ -13,7 +13,7 @@ from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import describe
 from tray_sentry.hook import event as hook_event
 from tray_sentry.integrations import hooks, plugin, shell
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.system.processes import child_env, run
 
 _GUARD_FUNCTIONS = (b"__tray_sentry", b"__traysentry")
@@ -44,27 +44,27 @@ def _output(command: list[str], feed: bytes = b"", **options: Any) -> bytes:
     raise _Failed(f"exits with {done.returncode}.")
 
 
-def _claude_env(profile: ProfileSessions) -> dict[str, str]:
+def _claude_env(profile: IndexedProfile) -> dict[str, str]:
     given = claude_settings.parse(profile.layout.user_settings()).get("env", {})
     own = {"CLAUDE_CODE_ENTRYPOINT": "cli", "CLAUDE_CONFIG_DIR": profile.root}
     return child_env() | {name: str(value) for name, value in given.items()} | own
 
 
-def _disk_root(profile: ProfileSessions) -> str:
+def _disk_root(profile: IndexedProfile) -> str:
     return profile.layout.flavour.split(profile.layout.disk.user_dir)[0]
 
 
-def _new_folder(profile: ProfileSessions) -> str:
+def _new_folder(profile: IndexedProfile) -> str:
     return profile.layout.flavour.join(_disk_root(profile), "tray-sentry-doctor/elsewhere")
 
 
-def _a_home(profile: ProfileSessions) -> str:
+def _a_home(profile: IndexedProfile) -> str:
     for home in profile.checker.homes():
         return home.path
     return _new_folder(profile)  # A new folder is an automatic home.
 
 
-def _a_wrong_folder(profile: ProfileSessions) -> str | None:
+def _a_wrong_folder(profile: IndexedProfile) -> str | None:
     for folder in (_new_folder(profile), _disk_root(profile)):
         if profile.checker.verdict(folder).status in rule.MISPLACED:
             return folder
@@ -77,7 +77,7 @@ def _warns_in(folder: str, command: list[str], env: dict[str, str]) -> bool:
     return "systemMessage" in load_object(answer)
 
 
-def of_hook(profile: ProfileSessions) -> str:
+def of_hook(profile: IndexedProfile) -> str:
     hook = hooks.warnings_in(Path(profile.layout.settings_file))[0]
     env = _claude_env(profile)
     runner = env.get("CLAUDE_CODE_SHELL_PREFIX", "").split() or system.current().hook_shell()
@@ -93,7 +93,7 @@ def of_hook(profile: ProfileSessions) -> str:
     return ""
 
 
-def of_plugin(profile: ProfileSessions) -> str:
+def of_plugin(profile: IndexedProfile) -> str:
     """With a session at home that is moved nowhere, which takes the whole way through our program."""
     home = _a_home(profile)
     question = {"ask": "index", "root": home, "kept": {"launch": home, "held": home}}

@@ -1,203 +1,197 @@
-"""Planning a rescue: chosen sessions and chosen notes go to their homes."""
+"""The one plan by which sessions and their notes go to their homes, whichever way that was asked for."""
 
-import contextlib
-import functools
 import os
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from tray_sentry.claude import transcript
 from tray_sentry.core import commands, notes
 from tray_sentry.core.layout import Place
-from tray_sentry.core.text import counted, day_and_time, listed, plain, short_path
-from tray_sentry.errors import ProjectUnknown, Refused
-from tray_sentry.rescue import journal, move_notes
+from tray_sentry.core.text import counted, listed, plain, short_path
+from tray_sentry.errors import Refused
+from tray_sentry.rescue import move_notes, still_running
+from tray_sentry.rescue.move_notes import NoteMove
+from tray_sentry.rescue.plan import Plan, SessionRow, TextRow
 from tray_sentry.rescue.planner import Planner, is_same_folder
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.rescue.session_notes import Note, SessionNotes
+from tray_sentry.sessions import destination
+from tray_sentry.sessions.destination import Choice
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import Session, session_label
-from tray_sentry.sessions.work import WorkReader, note_mark
+
+_MAX_NAMED = 5
 
 
-@dataclass(frozen=True)
-class Note:
-    """A note that could come along."""
+@dataclass
+class Request:
+    """What a person has chosen to move. The sessions' own notes go with them."""
 
-    path: str
-    suggested: bool
+    sessions: list[Session]
+    notes: list[str] = field(default_factory=list)
+    """Further ones, by path or by name."""
+    choice: Choice = field(default_factory=Choice)
+    declined_notes: list[str] = field(default_factory=list)
+    """The paths of own notes that are to stay."""
+    moved_earlier: list[Session] = field(default_factory=list)
+    """Sessions that are in their homes already. Own notes that they left behind are fetched."""
+    profile: str = ""
+    """Needed only without sessions."""
+    skip_running: bool = False
+    """With many chosen, one running session should not hold back the rest."""
+    is_sorting: bool = False
+    """Old sessions are being tidied away, and not fetched to go on with.
+
+    They keep their times, so that `claude -c` still continues each project's latest session. One that cannot move is
+    left out, instead of holding back all.
+    """
+
+    @property
+    def movable(self) -> list[Session]:
+        if not self.skip_running:
+            return self.sessions
+        stopped = [session for session in self.sessions if not session.live]
+        return stopped if stopped or self.is_sorting else self.sessions
+
+    def choose_notes(self, offered: list[Note], chosen: list[Note]) -> None:
+        self.notes = [note.path for note in chosen]
+        self.declined_notes = [note.path for note in offered if note not in chosen]
+
+    def notes_in(self, profile: IndexedProfile) -> SessionNotes:
+        return SessionNotes(profile, self.movable + self.moved_earlier, self.choice)
 
 
-class Rescue:
-    def __init__(
-        self, profile: ProfileSessions, sessions: list[Session], projects: dict[str, str], to: str, fallback: str
-    ) -> None:
-        """Each goes to the first there is of: `to`, its entry in `projects`, its project, `fallback`, the only home."""
-        if any(session.profile != profile.root for session in sessions):
-            raise Refused("Those sessions are in different Claude profiles. Rescue one profile at a time.")
-        self._profile, self._sessions, self._to, self._fallback = profile, sessions, to, fallback
-        self._projects = {session.id: projects.get(session.id) or session.project for session in sessions}
+def plan(profile: IndexedProfile, request: Request) -> Plan:
+    if any(session.profile != profile.root for session in request.sessions):
+        raise Refused("Those sessions are in different Claude profiles. Rescue one profile at a time.")
+    return _Rescue(profile, request).plan()
+
+
+class _Rescue:
+    def __init__(self, profile: IndexedProfile, request: Request) -> None:
+        self._profile = profile
+        self._request = request
+        self._plan = Plan("", profile.root)
+        self._planner = Planner(profile, self._plan)
         self._homes: dict[str, Place] = {}
 
-    @functools.cached_property
-    def _writers(self) -> dict[str, set[str]]:
-        """For each note, the sessions that wrote it: ours, and the others that started in the same folders."""
-        folders = {folder for session in self._sessions for folder in (session.folder, self._began_in(session))}
-        neighbours = [session for session in self._profile.transcripts() if session.folder in folders]
-        writers: dict[str, set[str]] = {}
-        for session_id, work in WorkReader(self._profile).update(neighbours).items():
-            for mark in work.notes:
-                writers.setdefault(mark, set()).add(session_id)
-        return writers
+    def plan(self) -> Plan:
+        request = self._request
+        self._refuse_running()
+        session_rows = self._move_sessions()
+        note_rows = self._move_notes()
+        self._plan.rows += [*reversed(session_rows), *note_rows]
+        self._plan.title = _title(session_rows, note_rows)
+        if not request.is_sorting:
+            self._plan.afterwards = [commands.claude_in(row.home, row.session_id) for row in session_rows[-_MAX_NAMED:]]
+        if left_out := len(request.sessions) - len(request.movable):
+            self._plan.warnings.append(f"Left out: {counted(left_out, 'session')} still running.")
+        return self._plan
 
-    def _began_in(self, session: Session) -> str:
-        """One that is at home may have been moved there without its notes."""
-        with contextlib.suppress(OSError):
-            if session.bucket and not session.assessment.misplaced:
-                return transcript.read_head(self._profile.scanner.store.path(session.bucket, session.id)).cwd
-        return session.folder
+    # Sessions
 
-    def _written_for(self, path: str) -> str | None:
-        """The project of the sessions that wrote a note, if they all go there. "" stands for the fallback."""
-        projects = {self._projects.get(name) for name in self._writers.get(note_mark(self._profile.layout, path), ())}
-        if self._to and projects and None not in projects:
-            return self._to
-        return projects.pop() if len(projects) == 1 else None
+    def _refuse_running(self) -> None:
+        for session in self._request.movable:
+            if processes := self._profile.open_sessions.processes_of(session.id, session.bucket):
+                raise still_running.refuse(processes[0])
 
-    def _home(self, project: str) -> Place:
-        folder = self._to or project or self._fallback
-        if not folder and (self._profile.config.auto_homes or self._profile.checker.homes()[1:]):
-            raise ProjectUnknown
-        if folder not in self._homes:
-            self._homes[folder] = self._profile.home(folder)
-        return self._homes[folder]
+    def _move_sessions(self) -> list[SessionRow]:
+        """In order of last use, which is the order that `claude -c` and its picker go by."""
+        rows = []
+        for session in sorted(self._request.movable, key=lambda session: session.modified):
+            home = self._home_of(session)
+            if self._move_session(session, home):
+                rows.append(SessionRow(session.id, session.started, session.folder or session.bucket, home.path))
+        return rows
 
-    def _memory_dirs(self) -> dict[str, list[Session]]:
-        """Each memory folder that the sessions used, or that older starts in their folders may have, with its users."""
-        profile = self._profile
-        users: dict[str, list[Session]] = {}
-        for session in self._sessions:
-            folders = {profile.memory_dir(session)}
-            if session.bucket:
-                folders.add(profile.layout.memory_in(session.bucket))
-            if began_in := self._began_in(session):
-                folders.add(profile.place(began_in).memory_dir)
-            for folder in sorted(filter(None, folders)):
-                users.setdefault(folder, []).append(session)
-        return {os.path.realpath(folder): sessions for folder, sessions in users.items()}
+    def _home_of(self, session: Session) -> Place:
+        path = destination.path_of(session, self._request.choice)
+        if path not in self._homes:
+            self._homes[path] = destination.home_of(self._profile, session, self._request.choice)
+        return self._homes[path]
 
-    def _loading_home(self, memory_dir: str) -> Place | None:
-        return self._by_memory.get(self._profile.layout.flavour.fold(os.path.realpath(memory_dir)))
-
-    @functools.cached_property
-    def _by_memory(self) -> dict[str, Place]:
-        return {home.memory_id: home for home in reversed(self._profile.homes())}
-
-    def notes_to_offer(self, memory_dirs: tuple[str, ...] = ()) -> list[Note]:
-        """Never those that a home loads. Those that only these sessions wrote, for one project, are suggested."""
-        found = []
-        for memory_dir in dict.fromkeys([*map(os.path.realpath, memory_dirs), *self._memory_dirs()]):
-            if notes.count_notes(memory_dir) and not self._loading_home(memory_dir):
-                paths = notes.notes_in(memory_dir) or [os.path.join(memory_dir, notes.INDEX)]
-                found += [Note(path, self._written_for(path) is not None) for path in paths]
-        return sorted(found, key=lambda note: not note.suggested)
-
-    def path_of_note(self, written: str) -> str:
-        return self._locate(written, list(self._memory_dirs()))[0]
-
-    def _locate(self, written: str, own: list[str]) -> tuple[str, str]:
-        """A note and its memory folder, from its path, or from its name in the sessions' memory."""
-        layout = self._profile.layout
-        in_buckets = (layout.memory_in(name) for name in self._profile.scanner.store.buckets())
-        every = [*own, *map(os.path.realpath, in_buckets)]
-        for guesses in ([written], [os.path.join(memory_dir, written) for memory_dir in own]):
-            found: dict[str, str] = {}
-            for guess in guesses:
-                path = os.path.join(os.path.realpath(os.path.dirname(os.path.abspath(guess))), os.path.basename(guess))
-                if path.endswith(".md") and os.path.isfile(path) and not os.path.islink(path):
-                    found.update((path, folder) for folder in every if path.startswith(os.path.join(folder, "")))
-            found = {path: folder for path, folder in found.items() if not self._loading_home(folder)} or found
-            if len(found) > 1:
-                raise Refused(f"Several of those sessions' folders have a note {plain(written)}. Give its whole path.")
-            if found:
-                return found.popitem()
-        raise Refused(f"{short_path(written)} is not a note in one of Claude Code's memory folders.")
-
-    def _home_of_note(self, path: str, memory_dir: str, users: list[Session]) -> Place:
-        """It goes with its sessions; without any, to the project that its folder lies in."""
-        if not (users or self._to):
-            if home := self._loading_home(memory_dir):
-                return home
-            folder = self._profile.folder_of(os.path.basename(os.path.dirname(memory_dir)))
-            verdict = self._profile.assess(folder).verdict if folder else None
-            if verdict and verdict.project:
-                return self._home(verdict.project.path)
-        if not self._to and (project := self._written_for(path)) is not None:
-            return self._home(project)
-        homes = {self._home(self._projects[session.id]).path for session in users or self._sessions}
-        if len(homes) > 1:
-            raise Refused(
-                f"The sessions go to several projects, so it is unclear where {plain(os.path.basename(path))} belongs. "
-                "Move one project's sessions at a time."
-            )
-        return self._home(homes.pop() if homes else "")
-
-    def plan(self, note_paths: list[str], is_sorting: bool) -> journal.Plan:
-        """Sorting many keeps their times, so that `claude -c` still continues each project's latest session, and
-        leaves out one that cannot move instead of refusing all."""
-        result = journal.Plan("", self._profile.root)
-        planner = Planner(self._profile, result)
-        journal.refuse_running([result.profile], list(self._projects))
-        lines: dict[str, list[str]] = {}
-        # In order of last use, which is the order that `claude -c` and its picker go by.
-        for session in sorted(self._sessions, key=lambda session: session.modified):
-            home = self._home(self._projects[session.id])
-            if self._move_session(planner, session, home, is_sorting):
-                when = day_and_time(session.started, time.time())
-                line = f"{session_label(session.id)} ({when}, from {short_path(session.folder or session.bucket)})"
-                lines.setdefault(home.path, []).insert(0, line)
-                result.afterwards = [*result.afterwards[-4:], commands.claude_in(home.path, session.id)]
-        moves = self._note_moves(note_paths, result.warnings)
-        for folder, line in zip(moves.values(), move_notes.plan(planner, list(moves)), strict=True):
-            lines.setdefault(folder, []).append(line)
-        for folder in sorted(lines):
-            result.preview += [f"To {short_path(folder)}:"] if len(lines) > 1 else []
-            result.preview += [f"    {line}" if len(lines) > 1 else line for line in lines[folder]]
-        note_count = sum(map(len, lines.values())) - len(result.session_ids)
-        amounts = [
-            counted(*amount) for amount in ((len(result.session_ids), "session"), (note_count, "note")) if amount[0]
+    def _move_session(self, session: Session, home: Place) -> bool:
+        """Says whether it moves."""
+        planner = self._planner
+        transcripts = [
+            row
+            for row in self._profile.index.with_id(session.profile, session.id)
+            if not is_same_folder(os.path.join(planner.store.root, row.bucket), home.history_dir)
         ]
-        where = short_path(next(iter(lines))) if len(lines) == 1 else counted(len(lines), "project")
-        result.title = f"Move {listed(amounts)} to {where}" if amounts else ""
-        result.afterwards = [] if is_sorting else result.afterwards
-        return result
-
-    def _note_moves(self, note_paths: list[str], warnings: list[str]) -> dict[move_notes.NoteMove, str]:
-        """Each with its home."""
-        users = self._memory_dirs() if note_paths else {}
-        located = dict(self._locate(written, list(users)) for written in note_paths)
-        moves = {}
-        for path, memory_dir in located.items():
-            if path == os.path.join(memory_dir, notes.INDEX) and set(notes.notes_in(memory_dir)) - located.keys():
-                raise Refused(f"{notes.INDEX} is the index of notes that stay. Name notes; their lines go with them.")
-            home = self._home_of_note(path, memory_dir, users.get(memory_dir, []))
-            if home.memory_dir is None:
-                raise Refused(f"Memory is turned off for {short_path(home.path)}, so notes cannot go there.")
-            if is_same_folder(memory_dir, home.memory_dir):
-                warnings.append(f"{plain(os.path.basename(path))} is already in {short_path(home.path)}.")
+        if not transcripts:
+            self._plan.warnings.append(f"{session_label(session.id)} is already in {short_path(home.path)}.")
+        moves = False
+        for row in transcripts:
+            obstacle = planner.obstacle(row, home.path)
+            if not obstacle:
+                planner.move_session(row, home.path, keep_time=self._request.is_sorting)
+                moves = True
+            elif self._request.is_sorting:
+                self._plan.warnings.append(obstacle)
             else:
-                moves[move_notes.NoteMove(path, memory_dir, os.path.realpath(home.memory_dir))] = home.path
+                raise Refused(obstacle)
         return moves
 
-    def _move_session(self, planner: Planner, session: Session, home: Place, is_sorting: bool) -> bool:
-        """Says whether it moves."""
-        rows = self._profile.index.with_id(session.profile, session.id)
-        rows = [r for r in rows if not is_same_folder(os.path.join(planner.store.root, r.bucket), home.history_dir)]
-        if not rows:
-            planner.plan.warnings.append(f"{session_label(session.id)} is already in {short_path(home.path)}.")
-        for row in rows:
-            if obstacle := planner.obstacle(row, home.path):
-                if not is_sorting:
-                    raise Refused(obstacle)
-                planner.plan.warnings.append(obstacle)
-            else:
-                planner.move_session(row, home.path, keep_time=is_sorting)
-        return planner.plan.session_ids[-1:] == [session.id]
+    # Notes
+
+    def _move_notes(self) -> list[TextRow]:
+        request = self._request
+        session_notes = request.notes_in(self._profile)
+        offered = session_notes.on_offer()
+        named = [session_notes.locate(typed) for typed in request.notes]
+        own = [note for note in offered if note.is_own and note.path not in request.declined_notes]
+        going = {note.path: note for note in named + own}
+
+        homes: dict[NoteMove, str] = {}
+        for note in going.values():
+            home = session_notes.home_of(note)
+            if home.memory_dir is None and note not in named:
+                self._plan.warnings.append(f"{_name(note)} stays, since memory is off in {short_path(home.path)}.")
+            elif move := self._note_move(note, home, going):
+                homes[move] = home.path
+        self._name_those_that_stay([note for note in offered if note.is_touched and note.path not in going])
+
+        lines = move_notes.plan(self._planner, list(homes))
+        return [TextRow(line, home) for line, home in zip(lines, homes.values(), strict=True)]
+
+    def _note_move(self, note: Note, home: Place, going: dict[str, Note]) -> NoteMove | None:
+        is_index = note.path == os.path.join(note.memory_dir, notes.INDEX)
+        if is_index and set(notes.notes_in(note.memory_dir)) - going.keys():
+            raise Refused(f"{notes.INDEX} is the index of notes that stay. Name notes; their lines go with them.")
+        if home.memory_dir is None:
+            raise Refused(f"Memory is turned off for {short_path(home.path)}, so notes cannot go there.")
+        if is_same_folder(note.memory_dir, home.memory_dir):
+            self._plan.warnings.append(f"{_name(note)} is already in {short_path(home.path)}.")
+            return None
+        return NoteMove(note.path, note.memory_dir, os.path.realpath(home.memory_dir))
+
+    def _name_those_that_stay(self, staying: list[Note]) -> None:
+        if not staying or not self._plan.session_ids:
+            return
+        names = [_name(note) for note in staying[:_MAX_NAMED]]
+        if len(staying) > _MAX_NAMED:
+            names.append(f"{len(staying) - _MAX_NAMED} more")
+        is_one = len(staying) == 1
+        why = "" if all(note.is_own for note in staying) else ", since others wrote there too"
+        first_home = next(iter(self._homes.values())).path
+        command = f"tray-sentry rescue --note {commands.path_word(staying[0].path)}"
+        if len(self._homes) == 1:
+            command += f" --to {commands.path_word(first_home)}"
+        self._plan.warnings.append(
+            f"{listed(names)} {'stays' if is_one else 'stay'} behind{why}. "
+            f"`{command}` moves {'it' if is_one else 'the first'}."
+        )
+
+
+def _name(note: Note) -> str:
+    return plain(os.path.basename(note.path))
+
+
+def _title(session_rows: list[SessionRow], note_rows: list[TextRow]) -> str:
+    amounts = []
+    if session_rows:
+        amounts.append(counted(len(session_rows), "session"))
+    if note_rows:
+        amounts.append(counted(len(note_rows), "note"))
+    if not amounts:
+        return ""
+    homes = {row.home for row in session_rows} | {row.home for row in note_rows}
+    where = short_path(homes.pop()) if len(homes) == 1 else counted(len(homes), "project")
+    return f"Move {listed(amounts)} to {where}"

@@ -4,11 +4,9 @@ import functools
 import json
 import os
 import stat
-from collections import defaultdict
 from collections.abc import Callable
 
 from tray_sentry import state
-from tray_sentry.claude import transcript
 from tray_sentry.claude.projects import SUFFIX, is_link
 from tray_sentry.core import flags
 from tray_sentry.core.disk import long_path
@@ -17,8 +15,9 @@ from tray_sentry.core.layout import MEMORY_FOLDER
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import journal, steps
-from tray_sentry.sessions.index import SUBAGENT, Row
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.rescue.plan import Plan, Span
+from tray_sentry.sessions.index import Row
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 
 Rewrite = Callable[[str, str], int]
 """Plans a change to a transcript that moves from one path to another, and returns by how much that makes it grow."""
@@ -40,7 +39,7 @@ def _names_in(folder: str) -> set[str]:
 
 
 class Planner:
-    def __init__(self, profile: ProfileSessions, plan: journal.Plan) -> None:
+    def __init__(self, profile: IndexedProfile, plan: Plan) -> None:
         self.profile = profile
         self.store = profile.scanner.store
         self.plan = plan
@@ -53,7 +52,7 @@ class Planner:
         """What will be at a path: the file that moves there, or "" for a folder."""
         self._removed: set[str] = set()
         self._moved: set[str] = set()
-        self._subagents: dict[str, defaultdict[str, list[str]]] = {}
+        self._subagents_beside = functools.cache(profile.scanner.subagents_beside)
 
     # Files
 
@@ -164,7 +163,7 @@ class Planner:
                 self.move(side, os.path.join(bucket, row.id))
             elif row.id in self._names(own_bucket) and os.path.isdir(side) and row.id != MEMORY_FOLDER:
                 self.move_side_folder(side, os.path.join(bucket, row.id))
-            for path in self._top_level_subagents(row.bucket).get(row.id, ()):
+            for path in self._subagents_beside(row.bucket).get(row.id, ()):
                 self.move(path, os.path.join(bucket, os.path.basename(path)))
         if row.id not in self._moved:
             self._moved.add(row.id)
@@ -179,13 +178,4 @@ class Planner:
             if row.id not in self._names(self._rescued.folder):
                 self.plan.steps.append(steps.Touch(self._rescued.path(row.id)))
         if len(self.plan.steps) > first_step:
-            self.plan.spans.append((row.id, first_step, len(self.plan.steps)))
-
-    def _top_level_subagents(self, bucket: str) -> defaultdict[str, list[str]]:
-        """Release 2.0 keeps them beside their session, which only their content names."""
-        if bucket not in self._subagents:
-            self._subagents[bucket] = defaultdict(list)
-            for name in self.profile.index.ids_of_kind(self.profile.root, bucket, SUBAGENT):
-                path = self.store.path(bucket, name)
-                self._subagents[bucket][transcript.read_head(path).session_id].append(path)
-        return self._subagents[bucket]
+            self.plan.spans.append(Span(row.id, first_step, len(self.plan.steps)))

@@ -11,12 +11,13 @@ from tray_sentry.core.layout import MEMORY_FOLDER, dashed
 from tray_sentry.core.paths import contains
 from tray_sentry.core.text import counted, short_path
 from tray_sentry.errors import NothingToRelink, Refused
-from tray_sentry.rescue import journal, move_notes, relink_pointers, relink_records
+from tray_sentry.rescue import move_notes, relink_pointers, relink_records, still_running
 from tray_sentry.rescue.folder_move import FolderMove
 from tray_sentry.rescue.move_notes import NoteMove
+from tray_sentry.rescue.plan import Plan, TextRow
 from tray_sentry.rescue.planner import Planner, is_same_folder
-from tray_sentry.sessions.index import SUBAGENT
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.index import TranscriptKind
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 
 FULL_CARRIES = "folder trust, local MCP servers, the prompt history and /rewind"
 FULL_OPENS = "Claude Code's .claude.json and history.jsonl"
@@ -26,7 +27,7 @@ NOT_CARRIED = (
 )
 
 
-def _moves(profile: ProfileSessions, old: str, new: str) -> list[FolderMove]:
+def _moves(profile: IndexedProfile, old: str, new: str) -> list[FolderMove]:
     """The move, by the old path as Claude Code recorded it, and then as it was typed if that differs."""
     layout = profile.layout
     flavour = layout.flavour
@@ -42,18 +43,18 @@ def _moves(profile: ProfileSessions, old: str, new: str) -> list[FolderMove]:
     return [FolderMove(spelling, new, flavour) for spelling in dict.fromkeys(spellings)]
 
 
-def plan(profiles: list[ProfileSessions], old: str, new: str, full: bool) -> journal.Plan:
+def plan(profiles: list[IndexedProfile], old: str, new: str, full: bool) -> Plan:
     """`full` is the consent to open what FULL_OPENS names."""
     profiles = [profile for profile in profiles if profile.layout.flavour.is_absolute(new)] or profiles[:1]
     moves = _moves(profiles[0], old, new)
     move = moves[0]
     layout = profiles[0].layout
-    result = journal.Plan(f"Relink {short_path(move.old)} to {short_path(move.new)}", profiles[0].root)
+    result = Plan(f"Relink {short_path(move.old)} to {short_path(move.new)}", profiles[0].root)
     result.other_profiles = [profile.root for profile in profiles[1:]]
     stores = {profile.scanner.store.root: profile for profile in reversed(profiles)}  # Profiles can share one.
     moved_notes = []
     for profile in profiles:
-        first_line = len(result.preview)
+        first_line = len(result.rows)
         planner = Planner(profile, result)
         if stores[planner.store.root] is profile:
             moved_notes += _Store(planner, move, full).plan()
@@ -61,10 +62,10 @@ def plan(profiles: list[ProfileSessions], old: str, new: str, full: bool) -> jou
         relink_pointers.config(planner, moves)
         if full:
             relink_records.client_files(planner, move)
-        if profile is not profiles[0] and result.preview[first_line:]:
-            result.preview.insert(first_line, f"In the profile {short_path(profile.root)}:")
-    journal.refuse_running(result.profiles, result.session_ids)
-    if not result.preview:
+        if profile is not profiles[0] and result.rows[first_line:]:
+            result.rows.insert(first_line, TextRow(f"In the profile {short_path(profile.root)}:"))
+    still_running.refuse_if_any(result)
+    if not result.rows:
         raise NothingToRelink(f"There are no sessions, notes or homes under {short_path(move.old)}.")
     if not move.is_foreign and layout.disk.presence(move.old) == PRESENT and layout.start_dir(move.old) != move.new:
         result.warnings.append(f"{short_path(move.old)} still exists. It will have no history or memory.")
@@ -122,20 +123,19 @@ class _Store:
             self._refuse_a_namesake(bucket, folder)
             for row in self.profile.index.in_bucket(self.profile.root, bucket):
                 target = self.moved(row.folder) if row.recorded else "" if others else folder
-                if not target or row.is_subagent == SUBAGENT:
+                if not target or row.kind == TranscriptKind.SUBAGENT:
                     continue
                 if obstacle := self.planner.obstacle(row, target):
                     self.result.warnings.append(obstacle)
                 else:
                     self.planner.move_session(row, target, True, rewrite)
                     counts[row.folder or self.move.old, target] += 1
-        self.result.preview += [
-            f"{counted(n, 'session')} of {short_path(a)}: to {short_path(b)}" for (a, b), n in counts.items()
-        ]
+        for (old, new), count in counts.items():
+            self.result.show(f"{counted(count, 'session')} of {short_path(old)}: to {short_path(new)}")
         relink_pointers.memory_links(self.planner, self.move, {b: facts[0] for b, facts in buckets.items()})
         moves: list[NoteMove] = []
         emptied = [path for bucket, facts in buckets.items() for path in self._rest(bucket, *facts, moves)]
-        self.result.preview += move_notes.plan(self.planner, moves)
+        self.result.show(*move_notes.plan(self.planner, moves))
         for path in emptied:
             self.planner.remove_folder(path)
         return [move.path for move in moves]
@@ -164,7 +164,7 @@ class _Store:
         if is_link(source) and not (os.path.isdir(target) and os.listdir(target)):
             planner.remove_folder(target)
             planner.move(source, target)
-            self.result.preview.append(f"The link {short_path(source)}: moves")
+            self.result.show(f"The link {short_path(source)}: moves")
             return [source_bucket]
         if is_link(source) and (inside := self.moved(os.path.realpath(source))):
             self.result.warnings.append(
@@ -191,7 +191,7 @@ class _Store:
                 self.planner.move_side_folder(path, target)
             elif (moved_to := self.planner.move(path, target)) and name == relink_records.SESSIONS_INDEX:
                 relink_records.sessions_index(self.result, self.move, path, moved_to)
-            self.result.preview.append(f"{short_path(path)}: moves")
+            self.result.show(f"{short_path(path)}: moves")
 
 
 def _contents(folder: str) -> tuple[list[str], list[str]]:

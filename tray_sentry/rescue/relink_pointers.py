@@ -13,10 +13,11 @@ from tray_sentry.core.layout import MAX_SETTINGS_BYTES, Layout
 from tray_sentry.core.text import listed, short_path
 from tray_sentry.rescue import path_steps, share_memory, steps
 from tray_sentry.rescue.folder_move import FolderMove
-from tray_sentry.rescue.journal import Plan
+from tray_sentry.rescue.plan import Plan
 from tray_sentry.rescue.planner import Planner
-from tray_sentry.sessions.profile_sessions import ProfileSessions
-from tray_sentry.state.config_file import ConfigFile, Draft
+from tray_sentry.sessions.indexed_profile import IndexedProfile
+from tray_sentry.state.config_draft import Draft
+from tray_sentry.state.config_file import ConfigFile
 from tray_sentry.storage import files
 
 _PROJECT_FILES = (".claude/settings.json", share_memory.SETTINGS, ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")
@@ -42,7 +43,7 @@ def config(planner: Planner, moves: list[FolderMove]) -> None:
             plan.warnings.append("The config becomes plain JSON, without comments. A backup stays beside it.")
         after, spellings = edit.after.decode("latin-1"), [move.old for move in moves]
         plan.steps.append(path_steps.Repoint(file.path, before, after, planner.profile.root, spellings, moves[0].new))
-        plan.preview.append(f"{short_path(file.path)}: homes and allowed folders get the new path")
+        plan.show(f"{short_path(file.path)}: homes and allowed folders get the new path")
 
 
 def memory_settings(planner: Planner, move: FolderMove) -> None:
@@ -51,14 +52,14 @@ def memory_settings(planner: Planner, move: FolderMove) -> None:
     layout = profile.layout
     old_memory = layout.own_memory(move.old)
     new_memory = layout.own_memory(move.new)
-    folders = dict.fromkeys([move.new, *(home.path for home in profile.homes() if home.memory_is_set)])
+    folders = dict.fromkeys([move.new, *(home.path for home in profile.homes.all() if home.memory_is_set)])
     for path in [layout.settings_file, *(str(Path(folder, share_memory.SETTINGS)) for folder in folders)]:
         written = claude_settings.parse(layout.disk.read(path, MAX_SETTINGS_BYTES)).get(path_steps.MEMORY_SETTING, "")
         folder = os.path.expanduser(written)
         target = new_memory if folder == old_memory != new_memory else move.to(folder)
         if target and files.may_change(Path(path)) and not any(step.path == path for step in plan.steps):
             plan.steps.append(path_steps.SetMemory(path, target, json.dumps(written), True))
-            plan.preview.append(f"{short_path(path)}: keeps using the memory, now in {short_path(target)}")
+            plan.show(f"{short_path(path)}: keeps using the memory, now in {short_path(target)}")
 
 
 def memory_links(planner: Planner, move: FolderMove, moving: dict[str, str]) -> None:
@@ -75,7 +76,7 @@ def memory_links(planner: Planner, move: FolderMove, moving: dict[str, str]) -> 
         target = memories.get(leads_to) or move.to(leads_to) or move.to(os.path.realpath(link))
         if target and target not in (leads_to, link):
             planner.plan.steps.append(path_steps.Link(link, written, target))
-            planner.plan.preview.append(f"The link {short_path(link)}: now leads to {short_path(target)}")
+            planner.plan.show(f"The link {short_path(link)}: now leads to {short_path(target)}")
 
 
 def _pointer(path: str, label: str = "") -> str:
@@ -116,7 +117,8 @@ def worktrees(plan: Plan, layout: Layout, move: FolderMove) -> None:
                 repairs.append(path_steps.Pointer(path, before, os.fsencode(f"{label}{target}\n").decode("latin-1")))
         if all(files.may_change(Path(step.path)) for step in repairs):
             plan.steps += repairs
-            plan.preview += [f"The worktree {short_path(worktree)}: is repaired"] if repairs else []
+            if repairs:
+                plan.show(f"The worktree {short_path(worktree)}: is repaired")
         else:
             command = (
                 f"git -C {path_word(os.path.dirname(os.path.dirname(entry)))} worktree repair {path_word(worktree)}"
@@ -124,7 +126,7 @@ def worktrees(plan: Plan, layout: Layout, move: FolderMove) -> None:
             plan.warnings.append(f"The worktree {short_path(worktree)} may not be changed here. Run: {command}")
 
 
-def warn_of_mentions(plan: Plan, profiles: list[ProfileSessions], move: FolderMove, moved_notes: list[str]) -> None:
+def warn_of_mentions(plan: Plan, profiles: list[IndexedProfile], move: FolderMove, moved_notes: list[str]) -> None:
     """The user's own words are theirs to change."""
     spellings = {move.old, short_path(move.old), json.dumps(move.old)[1:-1], move.old.replace("\\", "/")}
     pattern = re.compile(rf"(?:{'|'.join(map(re.escape, spellings))})(?![\w-]|\.\w)")

@@ -9,8 +9,8 @@ from tray_sentry.claude import client_files as client
 from tray_sentry.core.quickjson import load_strict_object, string_at, text_of
 from tray_sentry.core.text import counted, short_path
 from tray_sentry.rescue.folder_move import FolderMove
-from tray_sentry.rescue.journal import Plan
 from tray_sentry.rescue.path_steps import Fields
+from tray_sentry.rescue.plan import Plan
 from tray_sentry.rescue.planner import Planner
 from tray_sentry.rescue.project_entries import ProjectEntries
 
@@ -77,11 +77,11 @@ def client_files(planner: Planner, move: FolderMove) -> None:
     for path in client.config_files(layout):
         if os.path.realpath(path) not in planned and (entries := ProjectEntries.plan(path, move)):
             plan.steps.append(entries)
-            plan.preview.append(f"{short_path(path)}: trust, local MCP servers and the project's other choices follow")
+            plan.show(f"{short_path(path)}: trust, local MCP servers and the project's other choices follow")
     history = client.history_file(layout)
     step = Fields(history, ["project"], {}, [], [], is_shared=True)
     if os.path.isfile(history) and os.path.realpath(history) not in planned:
         _fields(history, step, move.spelt, lambda line: bool(load_strict_object(line)))
     if step.before:
         plan.steps.append(step)
-        plan.preview.append(f"{short_path(history)}: the history of {counted(len(step.before), 'prompt')} follows")
+        plan.show(f"{short_path(history)}: the history of {counted(len(step.before), 'prompt')} follows")

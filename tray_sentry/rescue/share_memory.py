@@ -8,17 +8,18 @@ from tray_sentry.core import claude_settings, memory_loss, notes
 from tray_sentry.core.layout import Place
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused
-from tray_sentry.rescue import journal, move_notes
+from tray_sentry.rescue import move_notes
 from tray_sentry.rescue.path_steps import MEMORY_SETTING, SetMemory
+from tray_sentry.rescue.plan import Plan
 from tray_sentry.rescue.planner import Planner
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.storage import files, jsonedit
 from tray_sentry.system import processes
 
 SETTINGS = ".claude/settings.local.json"
 
 
-def plan(profile: ProfileSessions, folder: str) -> journal.Plan:
+def plan(profile: IndexedProfile, folder: str) -> Plan:
     loss = profile.checker.verdict(folder).memory_loss
     if loss is None or loss.kind == memory_loss.MOVED:
         raise Refused(f"{short_path(folder)} is not a second clone of a project with notes that it does not load.")
@@ -27,11 +28,11 @@ def plan(profile: ProfileSessions, folder: str) -> journal.Plan:
     target = profile.checker.place(loss.source).memory_dir if is_clone else place.memory_dir
     assert target is not None
     title = f"Add {short_path(place.path)}'s own notes to the memory that it uses"
-    planner = Planner(profile, journal.Plan(title, profile.root))
+    planner = Planner(profile, Plan(title, profile.root))
     own = profile.layout.own_memory(place.path)
     index = [path] if os.path.isfile(path := os.path.join(own, notes.INDEX)) else []
     moves = [move_notes.NoteMove(path, own, os.path.realpath(target)) for path in notes.notes_in(own) + index]
-    planner.plan.preview += move_notes.plan(planner, moves)
+    planner.plan.show(*move_notes.plan(planner, moves))
     if is_clone:
         planner.plan.title = f"Make {short_path(place.path)} use the memory of {short_path(loss.source)}"
         _point_at(planner, place, target)
@@ -59,9 +60,9 @@ def _point_at(planner: Planner, clone: Place, memory_dir: str) -> None:
     if not _git_says_yes(clone.path, "check-ignore", "--quiet", SETTINGS):
         exclude = Path(clone.path, ".git", "info", "exclude")
         move_notes.append(planner, str(exclude), [f"/{SETTINGS}".encode()])
-        planner.plan.preview.append(f"{short_path(str(exclude))}: keeps {SETTINGS} out of git")
+        planner.plan.show(f"{short_path(str(exclude))}: keeps {SETTINGS} out of git")
     text = os.fsdecode(before) if before and before.strip() else "{}\n"
     earlier = json.dumps(jsonedit.get(text, [MEMORY_SETTING]))
     planner.make_folder(str(path.parent), 0o755)
     planner.plan.steps.append(SetMemory(str(path), memory_dir, earlier, before is not None))
-    planner.plan.preview.append(f"{short_path(str(path))}: sets {MEMORY_SETTING} to {short_path(memory_dir)}")
+    planner.plan.show(f"{short_path(str(path))}: sets {MEMORY_SETTING} to {short_path(memory_dir)}")

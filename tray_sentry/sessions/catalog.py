@@ -2,57 +2,82 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Self, TypeVar
 
-from tray_sentry import state
 from tray_sentry.claude.profile import all_layouts
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
-from tray_sentry.sessions.index import Index
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
+from tray_sentry.sessions.records import Records
 from tray_sentry.sessions.scanner import Progress
 from tray_sentry.sessions.session import Session
 from tray_sentry.state.log import Failures
 
 T = TypeVar("T")
 RECENT = 30 * 86400
-_MANY = 300
+_MANY_FOLDERS = 300
+_IDLE_SECONDS_PER_SCALE = 4
+_MAX_NAMED = 3
 
 
 class Catalog:
     def __init__(self, layouts: list[Layout] | None = None, persistent: bool = True) -> None:
-        """Without `persistent` it reads everything afresh and writes nothing."""
-        self.index = Index(Path(state.own_files().index) if persistent else None)
-        self._seen: tuple[int, object] | None = None
-        self._next_scan = 0.0
+        """Without `persistent` it reads every transcript afresh, and makes no file."""
+        self.records = Records(persistent)
+        self.index = self.records.index
+        self.notices = self.records.notices
+        self.failures = Failures()
+        watched = all_layouts()
+        self.profiles = [IndexedProfile(each, watched, self.records, self.failures) for each in layouts or watched]
         self.read_at = 0.0
         """When the last `refresh` began."""
-        self.failures = Failures()
-        self.profiles = [ProfileSessions(layout, self.index, self.failures) for layout in layouts or all_layouts()]
+        self._version: object = None
+        self._scanned_generation = -1
+        self._next_idle_scan = 0.0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.index.close()
+        self.close()
+
+    def close(self) -> None:
+        self.records.close()
+
+    # Profiles
 
     @property
-    def main(self) -> ProfileSessions:
+    def main(self) -> IndexedProfile:
         return self.profiles[0]
 
     @property
-    def answering(self) -> list[ProfileSessions]:
+    def answering(self) -> list[IndexedProfile]:
         """Those that could be read when that was last tried."""
         return [profile for profile in self.profiles if profile.is_answering]
+
+    @property
+    def stores(self) -> list[IndexedProfile]:
+        """One answering profile for each store. Of several that share `projects/` through a link, it is the first."""
+        by_store: dict[str, IndexedProfile] = {}
+        for profile in self.answering:
+            by_store.setdefault(profile.scanner.store.root, profile)
+        return list(by_store.values())
+
+    def profile(self, root: str) -> IndexedProfile:
+        return next((profile for profile in self.profiles if profile.root == root), self.main)
+
+    @property
+    def scale(self) -> float:
+        """1 up to some hundreds of folders, and more beyond. What is done now and then waits so many times as long."""
+        counts = (len(profile.scanner.buckets) + len(profile.checker.listed.paths()) for profile in self.answering)
+        return max(1.0, sum(counts) / _MANY_FOLDERS)
 
     def together(self, work: Callable[[], T]) -> T:
         """For work on many folders. See `Disk.together`."""
         return self.main.layout.disk.together(work)
 
-    def profile(self, root: str) -> ProfileSessions:
-        return next((profile for profile in self.profiles if profile.root == root), self.main)
+    # Keeping up
 
     def refresh(self, progress: Progress | None = None) -> Self:
         self.read_at = time.time()
@@ -67,73 +92,93 @@ class Catalog:
                 profile.forget_verdicts()
         return self
 
-    @property
-    def scale(self) -> float:
-        """1 up to some hundreds of folders, and more beyond. What is done now and then waits so many times as long."""
-        counts = (len(profile.scanner.buckets) + len(profile.checker.listed.paths()) for profile in self.answering)
-        return max(1.0, sum(counts) / _MANY)
-
     def catch_up(self, is_idle: bool = False) -> bool:
         """A cheaper `refresh`, to be repeated. Says whether anything changed, by whatever process.
 
         While the user `is_idle`, a large store is scanned less often. What the daemon finds still shows at once.
         """
-        scans = not is_idle or time.monotonic() > self._next_scan
-        self.index.reconnect()
-        earlier = self._seen
-        self._seen = (self.index.generation, self.index.query("PRAGMA data_version"))
-        changed = earlier != self._seen
+        self.records.reconnect()
+        version = self.records.version()
+        has_changed = version != self._version
+        self._version = version
+        is_refill = self._scanned_generation != self.index.generation
+        self._scanned_generation = self.index.generation
+        scans = is_refill or not is_idle or time.monotonic() > self._next_idle_scan
+
         for profile in self.profiles:
-            thorough = earlier is None or earlier[0] != self.index.generation
             with profile.contained():
-                changed |= profile.reload() | (scans and profile.scanner.scan(thorough)) | profile.read_running()
-            if changed:
+                has_changed |= profile.reload()
+                if scans:
+                    has_changed |= profile.scanner.scan(thorough=is_refill)
+                has_changed |= profile.read_running()
+            if has_changed:
                 profile.forget_verdicts()
         if scans:
-            self._next_scan = time.monotonic() + (self.scale - 1) * 4
-        return changed
+            self._next_idle_scan = time.monotonic() + (self.scale - 1) * _IDLE_SECONDS_PER_SCALE
+        return has_changed
+
+    # Sessions
 
     def sessions(self, used_since: float = 0) -> Iterator[Session]:
-        for profile in self.answering:
-            yield from profile.sessions(used_since)
+        for profile in self.stores:
+            yield from profile.sessions.all(used_since)
 
     def misplaced(self, recent_only: bool = True) -> Iterator[Session]:
         """Dismissed or not."""
-        for profile in self.answering:
-            yield from profile.misplaced(time.time() - RECENT if recent_only else 0)
+        used_since = time.time() - RECENT if recent_only else 0
+        for profile in self.stores:
+            yield from profile.sessions.misplaced(used_since)
 
     def find(self, prefixes: Iterable[str]) -> list[Session]:
         everything = list(self.sessions())
-        found = {}
-        for prefix in prefixes:
-            matches = [session for session in everything if session.id == prefix]
-            matches = matches or [session for session in everything if prefix and session.id.startswith(prefix)]
-            if not matches:
-                raise Refused(
-                    f"No session's id starts with {short_path(prefix)}. `tray-sentry sessions --all` lists them."
-                )
-            if len({session.id for session in matches}) > 1:
-                names = ", ".join(plain(session.id) for session in matches[:3])
-                raise Refused(
-                    f"{short_path(prefix)} fits {len(matches)} sessions, such as {names}. Give more of the id."
-                )
-            found[matches[0].id] = matches[0]
-        return list(found.values())
+        found = (_with_prefix(prefix, everything) for prefix in prefixes)
+        return list({session.id: session for session in found}.values())
+
+    # Problems
 
     def problems(self) -> list[str]:
         """What is wrong, the gravest first."""
-        found = []
+        found = [_broken_config(profile) for profile in self.profiles if profile.error]
+        found.append(self.records.problem())
+        found += self.failures.problems()
         for profile in self.profiles:
-            if profile.error:
-                meanwhile = " The last working version of it still applies." if profile.config.is_guarded else ""
-                found.append(f"{profile.error}.{meanwhile}")
-        found += filter(None, [self.index.problem, *self.failures.problems()])
-        for profile in self.profiles:
-            config = profile.config
-            found += [] if profile.error else config.problems
-            found += [f"Cannot read {plain(cause)}" for cause in list(profile.scanner.unreadable.values())[:3]]
-            found += profile.denied_homes()[:3]
-            if profile.was_renamed():
-                old, new = plain(config.entry), plain(config.machine)
-                found.append(f"This machine is now called {new}. The homes of its earlier name, {old}, still apply.")
-        return list(dict.fromkeys(found))
+            found += _lesser_problems(profile)
+        return list(dict.fromkeys(filter(None, found)))
+
+
+def _with_prefix(prefix: str, sessions: list[Session]) -> Session:
+    matches = [session for session in sessions if session.id == prefix]
+    if prefix and not matches:
+        matches = [session for session in sessions if session.id.startswith(prefix)]
+    if not matches:
+        raise Refused(f"No session's id starts with {short_path(prefix)}. `tray-sentry sessions --all` lists them.")
+    if len({session.id for session in matches}) > 1:
+        names = ", ".join(plain(session.id) for session in matches[:_MAX_NAMED])
+        raise Refused(f"{short_path(prefix)} fits {len(matches)} sessions, such as {names}. Give more of the id.")
+    return matches[0]
+
+
+def _broken_config(profile: IndexedProfile) -> str:
+    meanwhile = " The last working version of it still applies." if profile.config.is_guarded else ""
+    return f"{profile.error}.{meanwhile}"
+
+
+def denied_homes(profile: IndexedProfile) -> list[str]:
+    return [
+        f"tray-sentry may not read {short_path(home)}, so its alerts can be wrong. Give it access there."
+        for home in profile.verdicts.denied_homes
+    ]
+
+
+def _lesser_problems(profile: IndexedProfile) -> list[str]:
+    config = profile.config
+    found = [] if profile.error else list(config.problems)
+    unreadable = list(profile.scanner.unreadable.values())
+    found += [f"Cannot read {plain(cause)}" for cause in unreadable[:_MAX_NAMED]]
+    found += denied_homes(profile)[:_MAX_NAMED]
+    if profile.was_renamed():
+        found.append(
+            f"This machine is now called {plain(config.machine)}. "
+            f"The homes of its earlier name, {plain(config.entry)}, still apply."
+        )
+    return found

@@ -13,13 +13,13 @@ from tray_sentry.core.disk import PRESENT
 from tray_sentry.core.known_projects import KnownProject, KnownProjects
 from tray_sentry.core.layout import slug
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.storage import files
 
 
-def _projects_of(profile: ProfileSessions, folder: str) -> list[str]:
+def _projects_of(profile: IndexedProfile, folder: str) -> list[str]:
     """The projects that a start folder is or lies in, listed or not, since one may become a home later."""
-    verdict = profile.placement(folder) if profile.layout.disk.exists(folder) else None
+    verdict = profile.verdicts.placement(folder) if profile.layout.disk.exists(folder) else None
     if verdict is None:
         return []
     start = verdict.start.path
@@ -28,7 +28,7 @@ def _projects_of(profile: ProfileSessions, folder: str) -> list[str]:
     return [path for path in dict.fromkeys(found) if path and profile.checker.place(path).presence == PRESENT]
 
 
-def _look_at(profile: ProfileSessions, path: str, first_use: float, earlier: KnownProject | None) -> KnownProject:
+def _look_at(profile: IndexedProfile, path: str, first_use: float, earlier: KnownProject | None) -> KnownProject:
     disk = profile.layout.disk
     now = time.time()
     place = profile.checker.place(path)
@@ -40,7 +40,7 @@ def _look_at(profile: ProfileSessions, path: str, first_use: float, earlier: Kno
     return KnownProject(path, round(first_seen, 3), round(now, 3), marks or (earlier.marks if earlier else []))
 
 
-def _save(profile: ProfileSessions, header: str, lines: Iterable[str]) -> None:
+def _save(profile: IndexedProfile, header: str, lines: Iterable[str]) -> None:
     with contextlib.suppress(OSError):  # A full disk must not stop the work.
         path = Path(state.own_files().known_projects(profile.root))
         files.write(path, "".join(f"{line}\n" for line in (header, *lines)).encode())
@@ -57,13 +57,13 @@ def record_every_profile(catalog: Catalog) -> None:
             catalog.together(partial(_record_all, profile))
 
 
-def _record_all(profile: ProfileSessions) -> None:
+def _record_all(profile: IndexedProfile) -> None:
     layout = profile.layout
     header = known_projects.header(layout)
     buckets = layout.disk.look_natively(list[str](), os.listdir, layout.projects)
     earlier = {known.path: known for known in KnownProjects(layout, state.own_files()).all()}
     used = [(folder, first) for folder, first, _ in profile.index.last_use(profile.root)]
-    used += [(folder, time.time()) for folder in profile.folders_with_only_notes()]
+    used += [(folder, time.time()) for folder in profile.homes.folders_with_only_notes()]
     first_use: dict[str, float] = {}
     for folder, first in used:
         for path in _projects_of(profile, folder):
@@ -77,12 +77,12 @@ def _record_all(profile: ProfileSessions) -> None:
     _save(profile, header, [*(project.line() for project in projects), *others])
 
 
-def _is_worth_keeping(profile: ProfileSessions, path: str) -> bool:
-    is_running = any(launch.cwd == path for launch in profile.running.values())  # It has no transcript yet.
+def _is_worth_keeping(profile: IndexedProfile, path: str) -> bool:
+    is_running = any(launch.cwd == path for launch in profile.open_sessions.registered)  # It has no transcript yet.
     return is_running or memory_loss.has_left_something(profile.layout, path)
 
 
-def record_use(profile: ProfileSessions, starts: dict[str, float]) -> None:
+def record_use(profile: IndexedProfile, starts: dict[str, float]) -> None:
     """Puts the projects of new sessions first. `starts` has each one's folder and time."""
     paths = {path: started for folder, started in starts.items() for path in _projects_of(profile, folder)}
     if not paths:

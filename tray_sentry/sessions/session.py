@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
+from tray_sentry.claude.running import RunningSession
 from tray_sentry.core import rule
 from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.rule import Verdict
@@ -63,12 +64,13 @@ class Session:
     entrypoint: str
     assessment: Assessment
     key: str
-    """What it is marked under: its id, unless this is a resumption in another folder."""
-    process: str = ""
-    """Names its process while that runs. `/clear` starts a new session in the same one."""
+    """What it is known by in the notices: its id, unless this is a resumption in another folder."""
+    processes: tuple[RunningSession, ...] = ()
+    """Those that have it open."""
     is_new: bool = False
     dismissed: bool = False
     size: int = 0
+    began_in: str = ""
     branch: str = ""
     title: str = ""
     """Filled in only to be shown, and only with consent."""
@@ -79,7 +81,11 @@ class Session:
 
     @property
     def live(self) -> bool:
-        return bool(self.process)
+        return bool(self.processes)
+
+    @property
+    def was_moved(self) -> bool:
+        return self.began_in not in ("", self.folder)
 
     @property
     def headless(self) -> bool:
@@ -107,7 +113,9 @@ class Session:
 
     @property
     def project_reason(self) -> str | None:
-        return "worked-in" if self.assessment.worked_in else "inside" if self.project else None
+        if self.assessment.worked_in:
+            return "worked-in"
+        return "inside" if self.project else None
 
     @property
     def unseen(self) -> bool:
@@ -115,7 +123,7 @@ class Session:
         return self.is_new and not self.dismissed and self.assessment.alarming
 
     def as_json(self) -> dict[str, Any]:
-        return {
+        facts = {
             "id": self.id,
             "start_dir": self.folder or None,
             "status": self.assessment.status,
@@ -131,8 +139,10 @@ class Session:
             "branch": self.branch or None,
             "bytes": self.size,
             "last_used": iso(self.last_used),
-            **({"candidates": list(self.assessment.candidates)} if self.assessment.status == rule.UNKNOWN else {}),
         }
+        if self.assessment.status == rule.UNKNOWN:
+            facts["candidates"] = list(self.assessment.candidates)
+        return facts
 
 
 def session_label(session_id: str) -> str:
@@ -161,16 +171,18 @@ def grouped(sessions: Iterable[Session], keep: bool = True) -> list[Group]:
     groups: dict[tuple[str, str], Group] = {}
     for session in sessions:
         folder = group_of(session.folder)
-        group = groups.get(key := (session.profile, folder or session.bucket))
-        if group is None:
-            group = groups[key] = Group(folder, session)
-        elif session.started > group.latest.started:
+        key = (session.profile, folder or session.bucket)
+        if key not in groups:
+            groups[key] = Group(folder, session)
+        group = groups[key]
+        if session.started > group.latest.started:
             group.latest = session
         group.count += 1
         if session.unseen:
             group.unseen += 1
-            group.announced += [session] if group.unseen <= MAX_ANNOUNCED else []
-        if session.process:
+            if group.unseen <= MAX_ANNOUNCED:
+                group.announced.append(session)
+        if session.live:
             group.running.append(session)
         if keep:
             group.sessions.append(session)

@@ -1,184 +1,132 @@
-"""Keeping up with what each session did: its transcript is read once, and then only what was appended."""
+"""What one session did, as far as its transcripts were read. It names folders, and never a file."""
 
-import contextlib
 import json
-import os
-import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from tray_sentry.claude import activity, titles, transcript
 from tray_sentry.claude.activity import Act, Event
-from tray_sentry.core import identity
-from tray_sentry.core.layout import Layout
+from tray_sentry.core.disk import Disk
 from tray_sentry.core.paths import is_too_deep
-from tray_sentry.sessions import evidence
-from tray_sentry.sessions.index import SUBAGENT
-from tray_sentry.sessions.profile_sessions import ProfileSessions
-from tray_sentry.sessions.scanner import Progress
-from tray_sentry.sessions.session import Session
+from tray_sentry.sessions import touches
+from tray_sentry.sessions.index import StoredWork
+from tray_sentry.sessions.touches import ELSEWHERE, MAX_FOLDERS, Touched, Touches
 
-_MAX_PROJECTS, _MAX_OPEN_CALLS, _MAX_NOTES, _MAX_CACHED, _BATCH = 50, 16, 500, 5000, 500
-_COUNTED_AS = {Act.EDITED: evidence.EDITS, Act.READ: evidence.READS, Act.SEARCHED: evidence.READS}
+_MAX_OPEN_CALLS = 16
+_MAX_NOTE_EDITS = 500
+"""In one folder."""
 
 
-def note_mark(layout: Layout, path: str) -> str:
-    """Stands for a note that a session wrote, without keeping its name."""
-    folder, name = os.path.split(path)
-    return identity.digest("n", os.path.normcase(os.path.join(layout.real_folder(folder), name)))
+class Call(NamedTuple):
+    """What a tool call was counted as, to take that back if it fails."""
+
+    folder: str
+    is_edit: bool
+    note: str = ""
+    creates: bool = False
+
+
+@dataclass
+class Reading:
+    """Where the reading of a session stands."""
+
+    size: int = -1
+    modified: float = 0.0
+    """These two are of its transcript, when that was read to its end."""
+    offset: int = 0
+    checksum: int = 0
+    """Of the bytes just before `offset`. It tells a transcript that was rewritten from one that has grown."""
+    subagent_offsets: dict[str, int] = field(default_factory=dict)
+    open_calls: dict[str, Call] = field(default_factory=dict)
+    shell_in: str = ""
+    title_rank: int = 0
+    title_at: int = 0
 
 
 @dataclass
 class Work:
-    """What is kept of one session. It names projects, and never a file."""
-
-    offsets: dict[str, int] = field(default_factory=dict)
-    """How far its transcript ("") and each of its subagents' were read."""
-    counts: evidence.Counts = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    """A `note_mark` for each write of a note."""
-    open_calls: dict[str, tuple[str, int]] = field(default_factory=dict)
-    """What each of the latest calls was counted as, to take that back if it fails."""
-    shell_in: str = ""
-    homes: int = 0
-    """A checksum of the listed homes that its paths were sorted by, or 0 if it has touched no path."""
-    title_rank: int = 0
-    title_at: int = 0
+    touched: Touched = field(default_factory=dict)
     branch: str = ""
+    reading: Reading = field(default_factory=Reading)
 
-    def counts_as_json(self) -> str:
-        return json.dumps(self.counts, sort_keys=True) if self.counts else ""
+    @classmethod
+    def from_stored(cls, stored: StoredWork) -> "Work":
+        reading = Reading(**json.loads(stored.reading))
+        reading.open_calls = {call_id: Call(*values) for call_id, values in reading.open_calls.items()}
+        return cls(touches.from_json(stored.touched), stored.branch, reading)
 
+    def as_stored(self) -> StoredWork:
+        return StoredWork(touches.as_json(self.touched), self.branch, json.dumps(vars(self.reading)))
 
-class WorkReader:
-    """For one profile. It remembers which project each folder is in, so make a new one to see changes."""
-
-    def __init__(self, profile: ProfileSessions) -> None:
-        self._profile = profile
-        self._flavour = profile.layout.flavour
-        self._homes = zlib.crc32(ascii(sorted(profile.config.homes)).encode()) or 1
-        self._projects: dict[str, str] = {}
-        self._parents: dict[str, dict[str, list[str]]] = {}
-
-    def load(self, ids: Iterable[str]) -> dict[str, Work]:
-        stored = self._profile.index.work(self._profile.root, list(ids))
-        return {name: Work(**json.loads(text)) for name, text in stored.items()}
-
-    def save(self, works: dict[str, Work]) -> None:
-        rows = [(name, work.counts_as_json(), work.branch, json.dumps(vars(work))) for name, work in works.items()]
-        self._profile.index.put_work(self._profile.root, rows)
-
-    def update(self, sessions: list[Session], progress: Progress | None = None) -> dict[str, Work]:
-        """Also brings each session's project and branch up to date."""
-        works = {}
-        for start in range(0, len(sessions), _BATCH):
-            batch = [session for session in sessions[start : start + _BATCH] if session.bucket]
-            known = self.load(session.id for session in batch)
-            changed = {}
-            for session in batch:
-                work = works[session.id] = known.get(session.id) or Work()
-                if work.offsets.get("") != session.size or session.live or work.homes not in (0, self._homes):
-                    before = dict(work.offsets), work.homes
-                    self.read_on(session, work)
-                    if (work.offsets, work.homes) != before:
-                        changed[session.id] = work
-            self.save(changed)
-            if progress:
-                progress(min(start + _BATCH, len(sessions)), len(sessions))
-        return works
-
-    def read_on(self, session: Session, work: Work, budget: float = float("inf")) -> None:
-        profile = self._profile
-        path = profile.scanner.store.path(session.bucket, session.id)
-        try:
-            with contextlib.suppress(OSError):
-                facts = os.stat(path)
-                session.size, session.modified = facts.st_size, facts.st_mtime
-                # Undo makes a transcript shorter, and another list of homes sorts its paths differently.
-                if facts.st_size < work.offsets.get("", 0) or work.homes not in (0, self._homes):
-                    vars(work).update(asdict(Work()))
-                for name, file in {"": path, **dict(self._subagents(session, path))}.items():
-                    self._read_file(session, work, name, file, budget)
-        except Exception as error:
-            profile.failures.record(f"read session {session.id[:8]}", error)
-        session.branch = work.branch
-        session.assessment = profile.assess_session(session.id, session.folder, session.bucket, work.counts_as_json())
-
-    def _read_file(self, session: Session, work: Work, name: str, path: str, budget: float) -> None:
-        reader = activity.Reader(work.offsets.get(name, 0), titles.RENAMED if name else work.title_rank, work.title_at)
-        try:
-            for event in reader.events(path, budget):
-                if event.act != Act.MOVED or not name:  # A subagent only inherits the shell's folder.
-                    self._count(session, work, event)
-        finally:
-            work.offsets[name] = reader.offset
-        if not name:
-            work.title_rank, work.title_at = reader.title_rank, reader.title_at
-            work.branch = work.branch if reader.branch is None else reader.branch
-
-    def _subagents(self, session: Session, path: str) -> Iterator[tuple[str, str]]:
-        store = self._profile.scanner.store
-        if session.bucket not in self._parents:  # Release 2.0 keeps them beside the session, which their content names.
-            self._parents[session.bucket] = parents = dict[str, list[str]]()
-            for name in self._profile.index.ids_of_kind(self._profile.root, session.bucket, SUBAGENT):
-                with contextlib.suppress(OSError):
-                    parents.setdefault(transcript.read_head(store.path(session.bucket, name)).session_id, []).append(
-                        name
-                    )
-        for name in self._parents[session.bucket].get(session.id, ()):
-            yield name, store.path(session.bucket, name)
-        for entry in store.subagents(path.removesuffix(".jsonl")):
-            yield entry.name, entry.path
-
-    def _count(self, session: Session, work: Work, event: Event) -> None:
+    def count(self, event: Event, disk: Disk) -> None:
         if event.act == Act.FAILED:
-            key, kind = work.open_calls.pop(event.call_id, ("", 0))
-            if key in work.counts:
-                work.counts[key][kind] -= 1
-            elif key in work.notes:
-                work.notes.remove(key)
+            self._take_back(event.call_id)
             return
-        if event.act == Act.MOVED and event.path == session.folder:
-            work.shell_in = ""
+        if event.act == Act.REPLACED:
+            self._take_back_creation(self.reading.open_calls.pop(event.call_id, None))
             return
-        user_dir = self._profile.layout.disk.user_dir
-        written = user_dir + event.path[1:] if event.path[:2] == "~/" else event.path
-        path = self._flavour.join(event.cwd or session.folder, written)
-        if not self._flavour.is_absolute(path) or is_too_deep(path):
+        path = self._full_path(event, disk)
+        if not path:
             return
-        work.homes = self._homes
-        kind = _COUNTED_AS.get(event.act, evidence.MOVES)
-        if self._is_in_memory(session, path):
-            key = (
-                note_mark(self._profile.layout, path)
-                if event.act == Act.EDITED and len(work.notes) < _MAX_NOTES
-                else ""
-            )
-            work.notes += [key] if key else []
-        else:
-            key = self._project_of(path if event.act in (Act.MOVED, Act.SEARCHED) else self._flavour.join(path, ".."))
-            key = key if not key or key in work.counts or len(work.counts) < _MAX_PROJECTS else evidence.ELSEWHERE
-            if key and not (event.act == Act.MOVED and key == work.shell_in):
-                work.counts.setdefault(key, [0, 0, 0])[kind] += 1
         if event.act == Act.MOVED:
-            work.shell_in = key
-        elif key and event.call_id:
-            work.open_calls = dict([*work.open_calls.items(), (event.call_id, (key, kind))][-_MAX_OPEN_CALLS:])
+            self._count_move(path)
+        elif event.act == Act.SEARCHED:
+            self._count_call(event.call_id, Call(self._kept_as(path), is_edit=False))
+        else:
+            folder = self._kept_as(disk.flavour.join(path, ".."))
+            is_edit = event.act in (Act.EDITED, Act.WROTE)
+            note = touches.name_digest(path) if is_edit and path.endswith(".md") else ""
+            self._count_call(event.call_id, Call(folder, is_edit, note, creates=event.act == Act.WROTE))
 
-    def _is_in_memory(self, session: Session, path: str) -> bool:
-        folders = (self._profile.layout.projects, self._profile.memory_dir(session))
-        return any(path.startswith(os.path.join(folder, "")) for folder in folders if folder)
-
-    def _project_of(self, folder: str) -> str:
-        if folder not in self._projects:
-            if len(self._projects) > _MAX_CACHED:
-                self._projects.clear()
-                self._profile.renew_checker()
-            checker = self._profile.checker
-            self._projects[folder] = checker.layout.disk.together(lambda: evidence.project_folder(checker, folder))
-        return self._projects[folder]
-
-    def title(self, session: Session, work: Work | None) -> str:
-        if not (work and work.title_rank):
+    def _full_path(self, event: Event, disk: Disk) -> str:
+        path = event.path
+        if path.startswith("~/"):
+            path = disk.user_dir + path[1:]
+        base = event.cwd or self.reading.shell_in
+        if not (base or disk.flavour.is_absolute(path)):
             return ""
-        return titles.title_at(self._profile.scanner.store.path(session.bucket, session.id), work.title_at)
+        path = disk.flavour.join(base, path)
+        return path if disk.flavour.is_absolute(path) and not is_too_deep(path) else ""
+
+    def _kept_as(self, folder: str) -> str:
+        has_room = folder in self.touched or len(self.touched) < MAX_FOLDERS
+        return folder if has_room else ELSEWHERE
+
+    def _count_move(self, folder: str) -> None:
+        is_the_start = not self.reading.shell_in
+        if not is_the_start and folder != self.reading.shell_in:
+            self.touched.setdefault(self._kept_as(folder), Touches()).moves += 1
+        self.reading.shell_in = folder
+
+    def _count_call(self, call_id: str, call: Call) -> None:
+        counts = self.touched.setdefault(call.folder, Touches())
+        if call.is_edit:
+            counts.edits += 1
+        else:
+            counts.reads += 1
+        if call.note and len(counts.edited_notes) < _MAX_NOTE_EDITS:
+            counts.edited_notes.append(call.note)
+            if call.creates:
+                counts.created_notes.append(call.note)
+
+        open_calls = self.reading.open_calls
+        if call_id:
+            open_calls[call_id] = call
+        if len(open_calls) > _MAX_OPEN_CALLS:
+            del open_calls[next(iter(open_calls))]
+
+    def _take_back(self, call_id: str) -> None:
+        call = self.reading.open_calls.pop(call_id, None)
+        if call is None:
+            return
+        counts = self.touched[call.folder]
+        if call.is_edit:
+            counts.edits -= 1
+        else:
+            counts.reads -= 1
+        if call.note in counts.edited_notes:
+            counts.edited_notes.remove(call.note)
+        self._take_back_creation(call)
+
+    def _take_back_creation(self, call: Call | None) -> None:
+        if call and call.creates and call.note in self.touched[call.folder].created_notes:
+            self.touched[call.folder].created_notes.remove(call.note)

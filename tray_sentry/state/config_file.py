@@ -18,8 +18,6 @@ from tray_sentry.state.config_draft import Draft
 from tray_sentry.storage import files
 from tray_sentry.storage.lock import Lock
 
-__all__ = ["ConfigFile", "Draft", "Edit"]
-
 FORMAT_KEY = "tray_sentry_format"
 FORMAT = 1
 _CODE_POINTS = {"b": r"\u0008", "t": r"\u0009", "n": r"\u000a", "f": r"\u000c", "r": r"\u000d"}

@@ -5,22 +5,42 @@ import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tray_sentry.core.text import short_path
 from tray_sentry.errors import describe
 from tray_sentry.storage import files
 
 T = TypeVar("T")
-
+Migration = Callable[[sqlite3.Connection], None]
+MAX_VALUES = 500
+"""How many may be given to one statement."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_IN_MEMORY = ":memory:"
+
+
+def statements(script: str) -> Migration:
+    """Unlike `executescript`, it stays inside the migration's transaction."""
+
+    def migrate(connection: sqlite3.Connection) -> None:
+        for statement in script.split(";"):
+            connection.execute(statement)
+
+    return migrate
+
+
+def placeholders(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
 
 
 def _bound(values: Iterable[Any]) -> list[Any]:
     """A name from a disk need not be valid Unicode. Such a one is stored as a blob, and nothing else is."""
-    return [v.encode("utf-8", "surrogatepass") if type(v) is str and _SURROGATE.search(v) else v for v in values]
+    bound = []
+    for value in values:
+        if type(value) is str and not value.isascii() and _SURROGATE.search(value):
+            value = value.encode("utf-8", "surrogatepass")
+        bound.append(value)
+    return bound
 
 
 def _unbound(row: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -34,82 +54,92 @@ class _Newer(sqlite3.DatabaseError):
 
 
 class Database:
-    """Falls back to memory when the file fails, taking the `precious` tables along; the others must be refilled.
+    """Falls back to memory when the file fails, taking the `precious` tables along; the others must be refilled."""
 
-    `migrations[n]` leads from version n to n + 1. `generation` counts how often the content was replaced.
-    """
-
-    def __init__(self, path: Path | None, migrations: Sequence[str], precious: Sequence[str]) -> None:
-        self._path, self._migrations, self._precious = path, migrations, precious
-        self.problem = ""
+    def __init__(self, path: str | None, migrations: Sequence[Migration], precious: Sequence[str] = ()) -> None:
+        """Without a path it lives in memory. `migrations[n]` leads from version n to n + 1."""
+        self.path = path
+        self._migrations = migrations
+        self._precious = precious
+        self.failure = ""
+        """Why the file is not in use."""
         self.generation = 0
-        self._inode = 0
-        self._connection = self._connect(":memory:")
+        """Counts how often the content was replaced."""
+        self._inode: int | None = None
+        """Of the file, while that is in use."""
+        self._connection = self._connect(_IN_MEMORY)
         self.reconnect()
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self._inode is not None
 
     def close(self) -> None:
         self._connection.close()
 
+    def version(self) -> object:
+        """It differs after another process has written, or the content was replaced."""
+        return self.generation, self.query("PRAGMA data_version")
+
+    # The connection
+
     def _connect(self, target: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            target, timeout=0.1 if self.problem else 2, isolation_level=None, check_same_thread=False
-        )
+        patience = 0.1 if self.failure else 2
+        connection = sqlite3.connect(target, timeout=patience, isolation_level=None, check_same_thread=False)
         try:
-            if connection.execute("PRAGMA user_version").fetchone()[0] > len(self._migrations):
+            if _format_of(connection) > len(self._migrations):
                 raise _Newer("a newer tray-sentry wrote it")
             if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise sqlite3.DatabaseError("it is corrupt")
             connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-500;")
-            connection.execute("BEGIN IMMEDIATE")
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            for number, script in enumerate(self._migrations[version:], version + 1):
-                for statement in script.split(";"):
-                    connection.execute(statement)
-                connection.execute(f"PRAGMA user_version={number}")
-            connection.execute("COMMIT")
+            self._migrate(connection)
         except sqlite3.Error:
             connection.close()
             raise
         return connection
 
-    def _open_file(self, path: Path) -> sqlite3.Connection:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN IMMEDIATE")
+        for number in range(_format_of(connection), len(self._migrations)):
+            self._migrations[number](connection)
+            connection.execute(f"PRAGMA user_version={number + 1}")
+        connection.execute("COMMIT")
+
+    def _open_file(self, path: str) -> sqlite3.Connection:
+        files.make_private_folder(Path(path).parent)
         # SQLite gives its side files the main one's mode. Closing an existing file would drop our locks on it.
         with contextlib.suppress(FileExistsError):
-            os.close(files.open_private(str(path), os.O_CREAT | os.O_EXCL))
+            os.close(files.open_private(path, os.O_CREAT | os.O_EXCL))
         try:
-            return self._connect(str(path))
+            return self._connect(path)
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:  # Only corruption has no more specific class.
                 raise
-        for suffix in ("-wal", "-shm"):
-            files.remove(path.with_name(path.name + suffix))
-        os.replace(path, path.with_name(path.name + ".corrupt"))
-        os.close(files.open_private(str(path), os.O_CREAT))
-        return self._connect(str(path))
+        files.remove(Path(f"{path}-wal"))
+        files.remove(Path(f"{path}-shm"))
+        os.replace(path, f"{path}.corrupt")
+        os.close(files.open_private(path, os.O_CREAT))
+        return self._connect(path)
 
     def reconnect(self) -> None:
         """Goes back to the file if it was given up, or if another file has taken its place."""
-        if self._path is None:
+        if self.path is None:
             return
         with contextlib.suppress(OSError):
-            if not self.problem and self._inode == os.stat(self._path).st_ino:
+            if self._inode == os.stat(self.path).st_ino:
                 return
-        if self._inode:
-            self._switch_to(self._connect(":memory:"))
-            self._inode = 0
+        if self.is_on_disk:
+            self._go_on_in_memory()
         try:
-            self._switch_to(self._open_file(self._path))
-            self.problem = ""
-            self._inode = os.stat(self._path).st_ino
+            self._switch_to(self._open_file(self.path))
+            self._inode = os.stat(self.path).st_ino
+            self.failure = ""
         except (OSError, sqlite3.Error) as error:
-            self._note(error)
+            self.failure = describe(error)
 
-    def _note(self, error: Exception) -> None:
-        self.problem = (
-            f"tray-sentry's index {short_path(str(self._path))} cannot be used ({describe(error)}). "
-            "Alerts still work, but what you dismiss may come back."
-        )
+    def _go_on_in_memory(self) -> None:
+        self._switch_to(self._connect(_IN_MEMORY))
+        self._inode = None
 
     def _switch_to(self, connection: sqlite3.Connection) -> None:
         try:
@@ -117,7 +147,7 @@ class Database:
                 connection.execute("BEGIN IMMEDIATE")
                 for table in self._precious:
                     for row in self._salvage(table):
-                        connection.execute(f"REPLACE INTO {table} VALUES ({','.join('?' * len(row))})", _bound(row))
+                        connection.execute(f"REPLACE INTO {table} VALUES ({placeholders(row)})", row)
         except sqlite3.Error:
             connection.close()
             raise
@@ -133,16 +163,17 @@ class Database:
         try:
             return work(self._connection)
         except sqlite3.DatabaseError as error:
-            if not self._inode:
+            if not self.is_on_disk:
                 raise
-            self._note(error)
-            self._switch_to(self._connect(":memory:"))
-            self._inode = 0
+            self.failure = describe(error)
+            self._go_on_in_memory()
             return work(self._connection)
+
+    # Statements
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         rows = self._attempt(lambda connection: connection.execute(sql, _bound(values)).fetchall())
-        return list(map(_unbound, rows)) if bytes in set(map(type, chain.from_iterable(rows))) else rows
+        return list(map(_unbound, rows))
 
     def stream(self, sql: str, *values: Any) -> Iterator[Any]:
         """For a sorted query, which has read all that it needs by its first row.
@@ -152,8 +183,8 @@ class Database:
         with contextlib.ExitStack() as stack:
 
             def start(connection: sqlite3.Connection) -> sqlite3.Cursor:
-                if self._path and self._inode:
-                    connection = sqlite3.connect(self._path, timeout=2, check_same_thread=False)
+                if self.path and self.is_on_disk:
+                    connection = sqlite3.connect(self.path, timeout=2, check_same_thread=False)
                     stack.callback(connection.close)
                     connection.execute("PRAGMA cache_size=-500")
                 return connection.execute(sql, _bound(values))
@@ -166,10 +197,11 @@ class Database:
         def write(connection: sqlite3.Connection) -> None:
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
-                try:
-                    connection.executemany(sql, rows)
-                except UnicodeEncodeError:  # Rare enough that looking at every value first is not worth it.
-                    connection.executemany(sql, map(_bound, rows))
+                connection.executemany(sql, map(_bound, rows))
 
         if rows:
             self._attempt(write)
+
+
+def _format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])

@@ -9,7 +9,7 @@ from typing import Any
 
 from tray_sentry import state, system
 from tray_sentry.actions import processes, sessions
-from tray_sentry.actions.rescue import Request
+from tray_sentry.actions.moves.rescue import Request
 from tray_sentry.core.quickjson import load_object, text_of
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.session import Session

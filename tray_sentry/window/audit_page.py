@@ -5,7 +5,7 @@ from functools import partial
 from tkinter import ttk
 
 from tray_sentry.actions import offers, sessions
-from tray_sentry.actions.rescue import Request
+from tray_sentry.actions.moves.rescue import Request
 from tray_sentry.audit import report as audit
 from tray_sentry.audit.findings import TITLES, Finding, Kind
 from tray_sentry.core import rule
@@ -119,6 +119,6 @@ class AuditPage(Page):
 
     def _move_sessions(self, profile: str, ids: set[str]) -> None:
         self.context.tasks.run(
-            lambda catalog: [session for session in catalog.profile(profile).sessions() if session.id in ids],
+            lambda catalog: [session for session in catalog.profile(profile).sessions.all() if session.id in ids],
             lambda chosen: RescueDialog(self.context, Request(chosen)),
         )

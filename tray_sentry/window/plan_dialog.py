@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from tkinter import ttk
 
-from tray_sentry.actions import rescue
+from tray_sentry.actions.moves import undo
+from tray_sentry.actions.moves.preview import Preview
 from tray_sentry.actions.offers import Fix
 from tray_sentry.actions.result import Result
 from tray_sentry.errors import Interrupted, ProjectUnknown, StillRunning
@@ -15,7 +16,7 @@ from tray_sentry.window.theme import STRONG
 
 _PREVIEWED = 200
 
-Previewer = Callable[[Catalog], rescue.Preview]
+Previewer = Callable[[Catalog], Preview]
 
 
 def _summary(lines: list[str]) -> str:
@@ -26,11 +27,11 @@ def _summary(lines: list[str]) -> str:
 
 
 def offer_undo(context: Context) -> None:
-    def gather(catalog: Catalog) -> tuple[rescue.Last, str]:
-        last = rescue.last()
+    def gather(catalog: Catalog) -> tuple[undo.Last, str]:
+        last = undo.last()
         return last, f"{last.question}\n\n{_summary(last.lines(catalog))}"
 
-    def ask(last: rescue.Last, text: str) -> None:
+    def ask(last: undo.Last, text: str) -> None:
         dialog = context.ask("Undo", text, "Undo", lambda: context.act(lambda catalog: last.undo()))
         if not last.is_complete:
             dialog.add_button("Finish it", dialog.closing(lambda: context.act(lambda catalog: last.finish())))
@@ -44,7 +45,7 @@ class PlanDialog(widgets.Dialog):
     def __init__(self, context: Context, title: str, verb: str) -> None:
         super().__init__(context.root, context.theme, title, (760, 580))
         self.context = context
-        self._shown: rescue.Preview | None = None
+        self._shown: Preview | None = None
         self._progress: tuple[int, int] | None = None
         self._asked = 0
         self.choices = ttk.Frame(self.body)
@@ -77,7 +78,7 @@ class PlanDialog(widgets.Dialog):
         previewer = self.previewer()
         widgets.enable(self.go, False)
 
-        def show(preview: rescue.Preview) -> None:
+        def show(preview: Preview) -> None:
             if asked == self._asked and self.winfo_exists():
                 self._shown = preview
                 title = "There is nothing to move yet" if preview.is_empty else preview.title
@@ -138,7 +139,7 @@ class PlanDialog(widgets.Dialog):
             self._bar.configure(value=self._progress[0], maximum=self._progress[1])
             self.context.root.after(50, self._follow_progress)
 
-    def show_done(self, preview: rescue.Preview, result: Result) -> None:
+    def show_done(self, preview: Preview, result: Result) -> None:
         self._progress = None
         self._bar.pack_forget()
         resume = ["", "To go on with the conversation:", *result.data] if result.data else []

@@ -4,7 +4,7 @@ import os
 import tkinter as tk
 from tkinter import ttk
 
-from tray_sentry.actions import rescue
+from tray_sentry.actions.moves import projects
 from tray_sentry.core.text import short_path
 from tray_sentry.window import widgets
 from tray_sentry.window.context import Context
@@ -16,7 +16,7 @@ class RelinkDialog(PlanDialog):
         super().__init__(context, "Follow a moved project", "Relink")
         self._old = old
         self.full = tk.BooleanVar(self, False)
-        label = f"Also carry {rescue.FULL_CARRIES}.\nThis edits {rescue.FULL_OPENS}."
+        label = f"Also carry {projects.FULL_CARRIES}.\nThis edits {projects.FULL_OPENS}."
         tick = ttk.Checkbutton(self.choices, text=label, variable=self.full, command=self.replan)
         tick.pack(side="bottom", anchor="w", pady=(self.px(10), 0))
         self.new = tk.StringVar(self, short_path(new) if new.isprintable() else new)
@@ -33,4 +33,4 @@ class RelinkDialog(PlanDialog):
     def previewer(self) -> Previewer:
         new = os.path.expanduser(self.new.get().strip())
         full = self.full.get()
-        return lambda catalog: rescue.preview_relink(catalog, self._old, new, full)
+        return lambda catalog: projects.preview_relink(catalog, self._old, new, full)

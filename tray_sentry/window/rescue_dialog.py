@@ -4,10 +4,13 @@ import dataclasses
 import os
 from tkinter import ttk
 
-from tray_sentry.actions import listing, offers, rescue, sessions
+from tray_sentry.actions import listing, offers, sessions
+from tray_sentry.actions.moves import rescue
+from tray_sentry.actions.moves.preview import Preview
 from tray_sentry.actions.result import Result
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import StillRunning
+from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.window import widgets
 from tray_sentry.window.context import Context
@@ -33,32 +36,36 @@ class RescueDialog(PlanDialog):
         self.notes.bind("<space>", lambda event: self.toggle(self.notes.focus()))
         self.notes.bind("<ButtonRelease-1>", lambda event: self.toggle(self.notes.identify_row(event.y)))
 
-        def gather(catalog: Catalog) -> tuple[list[str], bool]:
+        def gather(catalog: Catalog) -> tuple[list[str], str]:
             listing.described(catalog.refresh(), request.sessions)
-            return request.homes(catalog), request.has_one_home(catalog)
+            only = rescue.profile_of(catalog, request).checker.only_home()
+            return rescue.homes_to_offer(catalog, request), only.path if only else ""
 
         context.tasks.run(gather, lambda found: self._offer_homes(*found), self.refuse)
 
-    def _offer_homes(self, homes: list[str], is_only_home: bool) -> None:
+    def _offer_homes(self, homes: list[str], only_home: str) -> None:
         if not self.winfo_exists():
             return
         request = self._request
-        projects = {request.projects.get(session.id) or session.project for session in request.sessions} or {""}
-        self._targets = ["", *dict.fromkeys([*filter(None, projects), *homes])]
-        first = "Each session's own project" if all(projects) else "Choose a project"
+        destinations = {destination.path_of(session, request.choice) for session in request.sessions} or {""}
+        destinations = {path or only_home for path in destinations}
+        self._targets = ["", *dict.fromkeys([*filter(None, destinations), *homes])]
+        first = "Each session's own project" if all(destinations) else "Choose a project"
         self.target.configure(values=[first, *map(short_path, self._targets[1:])])
-        self.target.current(1 if len(projects) == 1 and (all(projects) or is_only_home) else 0)
+        self.target.current(1 if len(destinations) == 1 and all(destinations) else 0)
         self.load_notes()
 
     def _current(self) -> rescue.Request:
-        notes = [self._offered[number].path for number in sorted(self.chosen)]
-        return dataclasses.replace(self._request, notes=notes, to=self._targets[self.target.current()])
+        choice = dataclasses.replace(self._request.choice, for_all=self._targets[self.target.current()])
+        request = dataclasses.replace(self._request, choice=choice)
+        request.choose_notes(self._offered, [self._offered[number] for number in sorted(self.chosen)])
+        return request
 
     def load_notes(self) -> None:
         request = self._current()
 
         def gather(catalog: Catalog) -> tuple[list[rescue.Note], list[str]]:
-            offered = request.notes_to_offer(catalog, self._memory_dirs)
+            offered = rescue.notes_to_offer(catalog, request, self._memory_dirs)
             return offered, [listing.note_description(note.path) for note in offered]
 
         self.context.tasks.run(gather, lambda found: self._offer(*found), self.refuse)
@@ -67,10 +74,10 @@ class RescueDialog(PlanDialog):
         if not self.winfo_exists():
             return
         self._offered = offered
-        self.chosen = {number for number, note in enumerate(offered) if note.suggested}
+        self.chosen = {number for number, note in enumerate(offered) if note.is_own}
         self.notes.delete(*self.notes.get_children())
         for number, note in enumerate(offered):
-            origin = "Written by one of these sessions" if note.suggested else "Not written by these sessions alone"
+            origin = "Written by one of these sessions" if note.is_own else "Not written by these sessions alone"
             self.notes.insert("", "end", str(number), values=[descriptions[number] or origin])
             self._mark(number)
         if offered:
@@ -90,23 +97,24 @@ class RescueDialog(PlanDialog):
 
     def previewer(self) -> Previewer:
         self.go.configure(text="Move", command=self.carry_out)
-        return self._current().preview
+        request = self._current()
+        return lambda catalog: rescue.preview(catalog, request)
 
     def refuse(self, error: BaseException) -> None:
         request = self._current() if self.winfo_exists() else None
-        if not (isinstance(error, StillRunning) and request and len(request.sessions) == 1 and request.to):
+        if not (isinstance(error, StillRunning) and request and len(request.sessions) == 1 and request.choice.for_all):
             super().refuse(error)
             return
 
         def move_now() -> None:
-            self.context.act(lambda catalog: offers.move_now(request.sessions[0], request.to), is_slow=True)
+            self.context.act(lambda catalog: offers.move_now(request.sessions[0], request.choice.for_all), is_slow=True)
 
-        lines = [f"It can move to {short_path(request.to)} while it runs, or else when it exits."]
+        lines = [f"It can move to {short_path(request.choice.for_all)} while it runs, or else when it exits."]
         self.show("This session is still running", lines, [])
         self.go.configure(text="Move it now", command=self.closing(move_now))
         widgets.enable(self.go, True)
 
-    def show_done(self, preview: rescue.Preview, result: Result) -> None:
+    def show_done(self, preview: Preview, result: Result) -> None:
         super().show_done(preview, result)
 
         def resume(catalog: Catalog) -> Result:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 from tkinter import ttk
 
-from tray_sentry.actions import listing, live, offers, rescue, switches
+from tray_sentry.actions import listing, offers, switches
+from tray_sentry.actions.moves import live, rescue, undo
 from tray_sentry.actions.sessions import open_claude
 from tray_sentry.audit.advice import Adviser
 from tray_sentry.core import messages
 from tray_sentry.core.text import counted, folder_label, folder_name, listed, short_path
+from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.destination import Choice
 from tray_sentry.sessions.session import Session, grouped
 from tray_sentry.state import prefs
 from tray_sentry.window import widgets
@@ -48,10 +51,10 @@ def _gather(catalog: Catalog, reads_transcripts: bool) -> _Facts:
     sessions = catalog.together(lambda: list(catalog.misplaced(recent_only=False)))
     if reads_transcripts:
         sessions = listing.described(catalog, sessions)
-    homes = {p.root: p.usual_homes(_HOMES_IN_A_MENU + 1) for p in catalog.profiles}
+    homes = {p.root: p.homes.usual(_HOMES_IN_A_MENU + 1) for p in catalog.profiles}
     preferences = prefs.load()
     asks = bool(sessions) and not (preferences.titles or preferences.titles_asked)
-    return _Facts(sessions, homes, next(iter(catalog.problems()), ""), rescue.can_undo(), asks)
+    return _Facts(sessions, homes, next(iter(catalog.problems()), ""), undo.can_undo(), asks)
 
 
 def _explain(catalog: Catalog, session: Session) -> str:
@@ -186,7 +189,8 @@ class SessionsPage(Page):
             button.configure(text=offer.label(selection))
             widgets.enable(button, offer.applies(selection))
         moving = self._to_move()
-        self.move.configure(text=offers.move_label([self.tree.project_of(s) or s.suggested for s in moving]))
+        choice = Choice(by_session=self.tree.chosen_projects)
+        self.move.configure(text=offers.move_label([destination.path_of(session, choice) for session in moving]))
         for offer in offers.FOR_ONE_RUNNING if len(selected) == 1 else ():
             if offer.applies(selection):
                 self.move.configure(text=offer.label(selection))
@@ -212,7 +216,9 @@ class SessionsPage(Page):
 
     def _move(self) -> None:
         chosen = {name: project for name, project in self.tree.chosen_projects.items() if project}
-        request = rescue.Request(self._to_move(), projects=chosen, is_sorting=not self.tree.selection())
+        request = rescue.Request(
+            self._to_move(), choice=Choice(by_session=chosen), is_sorting=not self.tree.selection()
+        )
         if len(request.sessions) == 1 and live.is_waiting(request.sessions[0]):
             self._take_offer(offers.CANCEL_MOVE)
         elif self._can_move_now():
@@ -232,7 +238,7 @@ class SessionsPage(Page):
     def _offer_projects(self) -> None:
         assert self._facts is not None
         selected = self.tree.selected()
-        likely = [path for session in selected for path in (session.project, *session.assessment.project_candidates)]
+        likely = destination.likely_homes(selected)
         homes = list(dict.fromkeys(filter(None, [*likely, *self._facts.homes[selected[0].profile]])))
         entries = [(short_path(home, 80), partial(self.set_project, home)) for home in homes[:_HOMES_IN_A_MENU]]
         if homes[_HOMES_IN_A_MENU:]:

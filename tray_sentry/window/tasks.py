@@ -39,7 +39,7 @@ class Tasks:
 
     def _close_catalog(self) -> None:
         if self._catalog:
-            self._catalog.index.close()
+            self._catalog.close()
 
     def _current_catalog(self) -> Catalog:
         profiles = prefs.load().profiles

@@ -19,7 +19,7 @@ from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Asleep, Refused, describe
 from tray_sentry.integrations import autostart, hooks
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.state import heartbeat, inbox, prefs
 from tray_sentry.state.heartbeat import WatchMode
 
@@ -39,7 +39,7 @@ def examine(catalog: Catalog) -> Iterator[Check]:
     yield installed_checks.login()
 
 
-def _of_profile(profile: ProfileSessions) -> Iterator[Check]:
+def _of_profile(profile: IndexedProfile) -> Iterator[Check]:
     try:
         profile.require_an_answer()
     except Asleep:
@@ -52,14 +52,14 @@ def _of_profile(profile: ProfileSessions) -> Iterator[Check]:
         yield from checks(profile)
 
 
-def _history(profile: ProfileSessions) -> Iterator[Check]:
+def _history(profile: IndexedProfile) -> Iterator[Check]:
     days = claude_settings.days_kept(profile.layout.user_settings())
     setting = f'"{claude_settings.KEPT_DAYS}": 3650'
     how = f"To keep them longer, set {setting} in {short_path(profile.layout.settings_file)}." if days < 365 else ""
     yield Check("History", OK, f"Claude Code deletes a conversation {counted(days, 'day')} after its last use.", how)
 
 
-def _config(profile: ProfileSessions) -> Iterator[Check]:
+def _config(profile: IndexedProfile) -> Iterator[Check]:
     config = profile.config
     if profile.error:
         yield Check("Config", FAILED, str(profile.error), "Correct that in the file.")
@@ -94,7 +94,7 @@ def _config(profile: ProfileSessions) -> Iterator[Check]:
 def _memory(catalog: Catalog) -> Check:
     """A second clone's separate memory may be intended, so it is no failure."""
     for profile in catalog.answering:
-        for home in profile.homes():
+        for home in profile.homes.all():
             if home.memory_is_chosen and home.memory_dir and profile.layout.disk.hangs(home.memory_dir):
                 return Check("Memory", FAILED, f"{short_path(home.memory_dir)} does not answer.", "Check its mount.")
     kinds = (Kind.MOVED_PROJECT, Kind.UNLOADED_MEMORY)
@@ -105,13 +105,13 @@ def _memory(catalog: Catalog) -> Check:
     return Check("Memory", OK, "No project has lost its notes.")
 
 
-def _store(profile: ProfileSessions) -> Iterator[Check]:
+def _store(profile: IndexedProfile) -> Iterator[Check]:
     projects = short_path(profile.layout.projects)
-    count = sum(1 for _ in profile.transcripts())
+    count = sum(1 for _ in profile.sessions.with_transcript())
     if unreadable := list(profile.scanner.unreadable.values()):
         yield Check("Store", FAILED, plain(unreadable[0]), "Give your user read access to it.")
-    elif profile.index.problem:
-        yield Check("Store", FAILED, profile.index.problem, "Free some disk space, upgrade, or delete that index.")
+    elif profile.records.problem():
+        yield Check("Store", FAILED, profile.records.problem(), "Free some disk space, upgrade, or delete that file.")
     elif failures := profile.failures.problems():
         yield Check("Store", FAILED, failures[0], "The other sessions are still checked.")
     elif not os.path.isdir(profile.layout.projects):

@@ -11,7 +11,7 @@ from tray_sentry.core import claude_settings
 from tray_sentry.core.text import listed, short_path
 from tray_sentry.errors import EXPECTED
 from tray_sentry.integrations import autostart, hooks, obstacles, plugin, shell, trials
-from tray_sentry.sessions.profile_sessions import ProfileSessions
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.state import ledger, prefs
 
 
@@ -21,7 +21,7 @@ def _turn_on(name: str, status: Status, message: str, switch: str) -> Check:
     )
 
 
-def hook(profile: ProfileSessions) -> Iterator[Check]:
+def hook(profile: IndexedProfile) -> Iterator[Check]:
     layout = profile.layout
     path = Path(layout.settings_file)
     try:
@@ -57,7 +57,7 @@ def hook(profile: ProfileSessions) -> Iterator[Check]:
         yield _turn_on("Checkpoints", FAILED, message, "checkpoints")
 
 
-def hooks_allowed(profile: ProfileSessions) -> Iterator[Check]:
+def hooks_allowed(profile: IndexedProfile) -> Iterator[Check]:
     folders = [profile.layout.disk.user_dir, *(home.path for home in profile.checker.homes())]
     if obstacle := obstacles.disabled_hooks(profile.layout, folders):
         yield Check("Hooks allowed", FAILED, obstacle.cause, obstacle.remedy)
@@ -65,7 +65,7 @@ def hooks_allowed(profile: ProfileSessions) -> Iterator[Check]:
         yield Check("Hooks allowed", OK, "No setting disables hooks.")
 
 
-def home_command(profile: ProfileSessions) -> Iterator[Check]:
+def home_command(profile: IndexedProfile) -> Iterator[Check]:
     folder = plugin.folder_in(profile.root)
     enabled = claude_settings.parse(profile.layout.user_settings()).get("enabledPlugins", {})
     if not plugin.own_program(folder):

@@ -13,10 +13,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tray_sentry import __version__, system
-from tray_sentry.actions import folders, rescue
+from tray_sentry.actions import folders
 from tray_sentry.actions.demo import scratch_home
 from tray_sentry.actions.demo.show import DemoStore
 from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, Status
+from tray_sentry.actions.moves import rescue, undo
 from tray_sentry.core import rule
 from tray_sentry.errors import Refused, describe
 from tray_sentry.integrations import autostart, hooks, plugin, trials
@@ -117,10 +118,10 @@ class _SelfTest:
         (path,) = self._store.root.glob("projects/*/*.jsonl")
         before = path.read_bytes()
         sessions = list(self._catalog.refresh().sessions())
-        rescue.Request(sessions).preview(self._catalog).carry_out(self._catalog)
+        rescue.preview(self._catalog, rescue.Request(sessions)).carry_out(self._catalog)
         if [session.assessment.status for session in self._catalog.refresh().sessions()] != [rule.HOME]:
             raise Refused("The session did not arrive in the home.")
-        rescue.last().undo()
+        undo.last().undo()
         return _unless("" if path.read_bytes() == before else "Undo changed it.", "A session moved home, and back.")
 
     def _daemons_problem(self) -> str:

@@ -1,0 +1,1 @@
+"""Moving sessions, notes and projects: always a preview first, and then a journal."""

@@ -1,0 +1,47 @@
+"""Following a project that was moved, and sharing a clone's memory."""
+
+import os
+
+from tray_sentry.actions.moves.preview import Preview
+from tray_sentry.core import memory_loss
+from tray_sentry.core.layout import SLUG_LENGTH, dashed
+from tray_sentry.core.text import short_path
+from tray_sentry.errors import NothingToRelink, Refused
+from tray_sentry.rescue import relink, share_memory
+from tray_sentry.sessions.catalog import Catalog
+
+FULL_CARRIES = relink.FULL_CARRIES
+FULL_OPENS = relink.FULL_OPENS
+
+
+def preview_relink(catalog: Catalog, old: str, new: str, full: bool = False) -> Preview:
+    """`full` needs the user's consent to open what FULL_OPENS names."""
+    if not os.path.isabs(new):
+        raise Refused("Enter the folder's whole new path.")
+    return Preview(catalog, lambda fresh: relink.plan(fresh.profiles, old, new, full))
+
+
+def scan_for_relink(catalog: Catalog, old: str) -> None:
+    """`catalog` must be one that keeps nothing. A bucket of the project has the old folder's name in its own."""
+    old_name = old.replace("\\", "/").rstrip("/").rpartition("/")[2]
+    spelt = dashed(old_name).lower() if old.isascii() else ""
+    for profile in catalog.profiles:
+        profile.scanner.focus = lambda bucket: spelt in bucket.lower() or len(bucket) > SLUG_LENGTH
+    catalog.refresh()
+
+
+def moved_from(catalog: Catalog, new: str) -> tuple[str, str]:
+    """Where the project that holds `new` was before, and where it is."""
+    for profile in catalog.profiles:
+        loss = profile.checker.verdict(new).memory_loss
+        if loss and loss.kind == memory_loss.MOVED:
+            return loss.source, loss.folder
+    hint = "Give both paths: `tray-sentry relink OLD NEW`."
+    raise NothingToRelink(f"{short_path(new)} is not known to have moved.", hint)
+
+
+def preview_sharing(catalog: Catalog, folder: str, profile: str = "") -> Preview:
+    """Without `profile`, in the first one where the folder lacks notes."""
+    lacking = (each.root for each in catalog.profiles if each.checker.verdict(folder).memory_loss)
+    root = profile or next(lacking, "")
+    return Preview(catalog, lambda fresh: share_memory.plan(fresh.profile(root), folder))

@@ -1,0 +1,99 @@
+"""What follows when a running session has changed its folder: its new memory, and the notes that it wrote before."""
+
+import os
+
+from tray_sentry import state
+from tray_sentry.actions.moves import rescue
+from tray_sentry.actions.plugin.exchange import Exchange
+from tray_sentry.actions.plugin.messages import Turn
+from tray_sentry.core import commands, flags, messages
+from tray_sentry.core.flags import Flags
+from tray_sentry.core.held_memory import HeldMemory
+from tray_sentry.core.layout import Place
+from tray_sentry.core.text import counted, folder_name, listed, short_path
+from tray_sentry.sessions.destination import Choice
+from tray_sentry.state import inbox, move_requests
+
+_REWIND = "rewind"
+
+
+def arrive(exchange: Exchange) -> None:
+    kept = exchange.kept
+    verdicts = exchange.profile.verdicts
+    came_from = verdicts.assess(kept.root)
+    kept.root = exchange.question.root
+    kept.going_to = ""
+    kept.moved = True
+    verdict = verdicts.assess(kept.root).verdict
+    if not (verdict and verdict.project and verdict.project.memory_id == verdict.start.memory_id):
+        return
+
+    move_requests.remove(exchange.question.id)
+    is_new_memory = verdicts.place(exchange.held().handed).memory_id != verdict.start.memory_id
+    if not (is_new_memory or came_from.misplaced):  # Such as into a worktree of the same project.
+        return
+    exchange.say(f"Moved to {folder_name(verdict.project.path)}, with its instructions, settings and history.")
+    if is_new_memory:
+        _hand_over_memory(exchange, verdict.start)
+        _offer_notes(exchange)
+    silenced = Flags(state.own_files(), flags.SILENCED)
+    if exchange.question.turn != Turn.NONE and not silenced.is_set(_REWIND):
+        silenced.set(_REWIND)
+        exchange.say("Edits made before a move cannot be rewound after it.")
+    inbox.DAEMON.send(inbox.REFRESH)
+
+
+def fail_to_arrive(exchange: Exchange) -> None:
+    """As when the person declines to trust the folder."""
+    exchange.say(f"This session was not moved to {short_path(exchange.kept.going_to)}, and stays where it is.")
+    exchange.kept.going_to = ""
+    move_requests.remove(exchange.question.id)
+
+
+def _hand_over_memory(exchange: Exchange, home: Place) -> None:
+    exchange.set_held(HeldMemory(exchange.question.root))
+    exchange.kept.is_unchecked = True
+    exchange.answer.reload = True
+    Flags(state.own_files(), flags.RESCUED).set(exchange.question.id)
+    if home.memory_dir:
+        exchange.answer.tell = messages.rescued_line(home.memory_dir)
+    if exchange.question.turn == Turn.DONE and exchange.missing:  # A turn has already shown what will not work.
+        check_memory(exchange)
+    elif home.memory_dir:
+        exchange.say("Its memory follows with your next prompt.")
+
+
+def check_memory(exchange: Exchange) -> None:
+    exchange.kept.is_unchecked = False
+    if not exchange.missing:
+        return
+    exchange.set_held(HeldMemory(exchange.kept.launch, handed=exchange.held().handed))
+    exchange.say(
+        f"The memory is still missing: {listed(exchange.missing)}. This Claude Code does not let a plugin change "
+        f"that. To load it, exit and run `{commands.claude_in(exchange.question.root)} --continue`."
+    )
+
+
+def _offer_notes(exchange: Exchange) -> None:
+    session = exchange.session()
+    if session.bucket:
+        request = rescue.Request([session], choice=Choice(for_all=exchange.question.root))
+        offered = rescue.notes_to_offer(exchange.catalog.refresh(), request)
+        exchange.kept.notes = [note.path for note in offered if note.is_own]
+
+
+def settle_notes(exchange: Exchange, takes_them: bool) -> None:
+    paths = [path for path in exchange.kept.notes if os.path.exists(path)]
+    exchange.kept.notes = []
+    if not paths:
+        exchange.say("There are no notes to move.")
+        return
+    if not takes_them:
+        exchange.say("The notes stay where they are.")
+        return
+    catalog = exchange.catalog.refresh()
+    request = rescue.Request([], paths, Choice(for_all=exchange.question.root), profile=exchange.profile.root)
+    preview = rescue.preview(catalog, request)
+    result = preview.carry_out(catalog, is_fresh=True)
+    exchange.say(" ".join([f"Moved {counted(len(paths), 'note')} here.", *preview.warnings, *result.warnings]))
+    exchange.answer.reload = True

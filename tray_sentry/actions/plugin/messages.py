@@ -1,0 +1,110 @@
+"""The plugin's questions, and our answers. `integrations/scripts/register.js` is the other side."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+STAY = "--stay"
+TAKE_NOTES = "--notes"
+LEAVE_NOTES = "--leave-notes"
+"""These three follow `/home`, or come from a button of the row."""
+
+
+class Ask(StrEnum):
+    LOOK = "look"
+    HOME = "home"
+    AFTER_CD = "after-cd"
+    AFTER_TURN = "after-turn"
+    INDEX = "index"
+
+
+class Turn(StrEnum):
+    NONE = "none"
+    """The session has not had one yet."""
+    RUNNING = "running"
+    DONE = "done"
+
+
+@dataclass
+class Kept:
+    """What the plugin keeps from one answer to the next question."""
+
+    launch: str
+    root: str = ""
+    going_to: str = ""
+    moved: bool = False
+    is_unchecked: bool = False
+    """No turn has shown yet whether the memory arrived."""
+    notes: list[str] = field(default_factory=list)
+    """Those that it wrote before the move, while they are on offer."""
+
+
+@dataclass
+class Question:
+    ask: str
+    kept: Kept
+    id: str = ""
+    root: str = ""
+    name: str = ""
+    """What follows `/home`."""
+    turn: str = Turn.NONE
+    heard: list[str] = field(default_factory=list)
+    """Which of the "section" and the "context" Claude Code has let the plugin change."""
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Question":
+        fields = _known(cls, record)
+        fields["kept"] = Kept(**_known(Kept, record["kept"]))
+        question = cls(**fields)
+        question.name = question.name.strip()
+        return question
+
+
+def _known(record_class: type, record: dict[str, Any]) -> dict[str, Any]:
+    """A session that began before an upgrade may send other keys."""
+    names = {each.name for each in dataclasses.fields(record_class)}
+    return {key: value for key, value in record.items() if key in names and value is not None}
+
+
+@dataclass
+class Button:
+    label: str
+    name: str
+    """What it stands for after `/home`."""
+    hotkey: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.hotkey = self.label[0].lower()
+
+
+@dataclass
+class Row:
+    """Above the prompt."""
+
+    text: str
+    buttons: list[Button]
+    hint: str
+
+
+@dataclass
+class Answer:
+    kept: Kept
+    say: str | None = None
+    """For the person, once."""
+    tell: str | None = None
+    """For the model, with the next prompt."""
+    status: str | None = None
+    row: Row | None = None
+    cd: str | None = None
+    memory: dict[str, str | None] | None = None
+    """The memory folder that the system prompt names, and the one that it should name."""
+    reload: bool = False
+    signal: str | None = None
+    """A file to look for. When it appears, the plugin asks again."""
+    during_turn: bool = False
+    after_turn: bool = False
+    """When else to ask again."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {key: value for key, value in dataclasses.asdict(self).items() if value is not None}

@@ -1,0 +1,120 @@
+"""What each folder of a profile was judged to be. It is the one cache of verdicts, and is replaced whole."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from tray_sentry import state
+from tray_sentry.claude import foreign
+from tray_sentry.claude.profile import Profile
+from tray_sentry.core import rule
+from tray_sentry.core.checker import FolderChecker
+from tray_sentry.core.disk import PRESENT
+from tray_sentry.core.layout import Place
+from tray_sentry.core.text import short_path
+from tray_sentry.sessions import evidence
+from tray_sentry.sessions.records import Records
+from tray_sentry.sessions.session import Assessment
+from tray_sentry.state.log import Failures
+
+FAILED = Assessment(rule.UNKNOWN)
+"""For a folder whose check raised an error."""
+_HOMES_TRIED = 50
+
+
+class Verdicts:
+    """It remembers what it saw, so make a new one to see changes."""
+
+    def __init__(self, profile: Profile, records: Records, failures: Failures) -> None:
+        self.profile = profile
+        self._records = records
+        self._failures = failures
+        self._layout = profile.layout
+        self.checker = FolderChecker(profile.layout, profile.config, state.own_files())
+        self._assessed: dict[str, Assessment] = {}
+        self._owners: dict[str, str] = {}
+
+    def without(self, folders: Collection[str]) -> "Verdicts":
+        """A new one that looks at the disk afresh, but keeps the verdicts on all other start folders."""
+        renewed = Verdicts(self.profile, self._records, self._failures)
+        renewed._assessed = {key: value for key, value in self._assessed.items() if key not in folders}
+        return renewed
+
+    # Start folders
+
+    def assess(self, folder: str, bucket: str = "") -> Assessment:
+        """`bucket` stands in for a folder that is not known."""
+        key = folder or bucket
+        if key not in self._assessed:
+            assessment = FAILED
+            with self._failures.contain(f"check the folder {short_path(key)}"):
+                assessment = self._layout.disk.together(lambda: self._assess(folder, bucket))
+            self._assessed[key] = assessment
+        return self._assessed[key]
+
+    def _assess(self, folder: str, bucket: str) -> Assessment:
+        if not folder:
+            return self._assess_nameless(bucket)
+        verdict = self.placement(folder)
+        if verdict is None:
+            return Assessment(rule.FOREIGN)
+        if not self.profile.config.is_guarded:
+            return Assessment(rule.UNLISTED)
+        return Assessment(verdict.status, self.checker.with_memory_loss(verdict))
+
+    def _assess_nameless(self, bucket: str) -> Assessment:
+        candidates = self.folders_of(bucket)
+        if not candidates and foreign.is_foreign_bucket(bucket, self._layout):
+            return Assessment(rule.FOREIGN)
+        return Assessment(rule.UNKNOWN, candidates=tuple(sorted(candidates)))
+
+    def placement(self, folder: str) -> rule.Verdict | None:
+        """The first half of an assessment, which needs no list of known projects. None for a foreign folder."""
+        if not self.checker.is_listed(folder) and foreign.is_foreign(folder, self._layout, self.profile.config):
+            return None
+        worktrees = self._records.worktrees
+        remembered = worktrees.twins_of(folder)
+        verdict = self.checker.placement(folder, remembered)
+        start = verdict.start
+        twins = start.twins if start.in_worktree else []
+        if start.presence == PRESENT and twins != remembered:
+            worktrees.remember(folder, twins)
+        return verdict
+
+    def place(self, folder: str) -> Place:
+        assessment = self.assess(folder)
+        if assessment.verdict:
+            return assessment.verdict.start
+        if assessment.status == rule.UNLISTED:
+            return self.checker.place(self._layout.start_dir(folder))
+        place = Place(folder, (folder,), self._layout)  # It cannot be looked at here.
+        place.memory_dir = self._layout.own_memory(folder)
+        place.memory_id = place.memory_dir
+        return place
+
+    def memory_dir(self, folder: str, bucket: str) -> str | None:
+        if folder:
+            return self.place(folder).memory_dir
+        return self._layout.memory_in(bucket)
+
+    def folders_of(self, bucket: str) -> list[str]:
+        """The start folders that a bucket may be named after."""
+        recorded = self._records.index.recorded_folders(self.profile.root, bucket)
+        return recorded or self.checker.known.finder.named(bucket)
+
+    def folder_of(self, bucket: str) -> str:
+        """Empty if nothing tells."""
+        return next(iter(self.folders_of(bucket)), "")
+
+    # Folders that sessions touched
+
+    def owner_of(self, touched: str) -> str:
+        """See `evidence.owner_of`."""
+        if touched not in self._owners:
+            self._owners[touched] = self._layout.disk.together(lambda: evidence.owner_of(self.checker, touched))
+        return self._owners[touched]
+
+    @cached_property
+    def denied_homes(self) -> list[str]:
+        """The listed homes that this process may not look into, as after a "Don't Allow" on macOS."""
+        homes = self.profile.config.homes[:_HOMES_TRIED]
+        return [home for home in homes if self._layout.disk.is_denied(home.partition("*")[0])]
