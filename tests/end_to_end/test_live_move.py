@@ -1,12 +1,14 @@
 """Moving a session of the real Claude Code while it runs, by each way in."""
 
 import json
+import os
 import re
 import subprocess
 import time
 
 import pytest
 
+from tests.support.claude import OLD, program
 from tests.support.world import COMMAND, until
 from tray_sentry.core.layout import slug
 
@@ -108,7 +110,7 @@ def test_home_lists_choices_and_takes_a_name_before_the_first_prompt(stray, worl
     terminal.enter("/home")
     terminal.expect("Choose one")
     terminal.enter("/home nothing")
-    terminal.expect("is not a home")
+    terminal.expect("No project is called nothing")
     terminal.enter("/home shop")
     terminal.expect("Moved to shop")
     request = stray.turn("first")
@@ -261,8 +263,6 @@ def test_with_the_plugin_switched_off_it_is_not_offered_and_the_session_moves_wh
 
 
 def test_a_release_that_registers_nothing_is_moved_only_after_it_exits(world, claude):
-    from tests.support.claude import OLD, program
-
     claude.command = program(OLD)
     terminal = claude.interactive(world.elsewhere, "hello")
     terminal.expect("Understood.")
@@ -303,3 +303,58 @@ def test_a_stray_that_is_resumed_or_forked_at_home_is_told_its_memory_folder(str
     assert f'now in force is \\"{world.bucket(stray.shop)}/memory' in claude.sent()
     assert stray.listed()["loses"] == loses
     assert not [finding for finding in world.json("audit")["findings"] if finding["kind"] == "shared-memory"]
+
+
+def test_after_home_a_resume_and_a_clear_are_silent(stray, world, claude):
+    claude.ask(stray.shop, "--session-id", earlier := "11111111-1111-4111-8111-111111111111", prompt="EARLIER-TALK")
+    terminal = stray.start()
+    terminal.enter("/home shop")
+    terminal.expect("Moved to shop")
+    stray.turn("first")
+    terminal.enter(f"/resume {earlier}")
+    terminal.expect("EARLIER-TALK")
+    request = stray.turn("second")
+    stray.assert_has_memory(request)
+    assert "WARNING" not in json.dumps(request["messages"]) + terminal.screen().partition("EARLIER-TALK")[2]
+    terminal.enter("/clear")
+    until(lambda: "second" not in terminal.screen())
+    request = stray.turn("third")
+    stray.assert_has_memory(request)
+    assert "WARNING" not in json.dumps(request["messages"]) + terminal.screen()
+
+
+def test_a_session_that_is_open_in_two_terminals_is_not_split(stray, world):
+    first = stray.start()
+    stray.turn("first")
+    second = stray.start("--resume", stray.id)
+    assert "open in 2 places" in world.cli("rescue", stray.id, "--live", "--to", "shop").stdout
+    first.enter("/home shop")
+    first.expect("This session was not moved")
+    stray.turn("second")
+    assert stray.is_filed_under(world.user)
+    stray.exit()
+    assert "exited" in second.screen()
+    stray.terminal = first
+    stray.turn("third")
+    first.expect("Moved to shop")
+    assert stray.is_filed_under(stray.shop)
+
+
+@pytest.mark.parametrize("is_resumed", [False, True])
+def test_sorting_leaves_a_running_session_of_a_release_that_registers_nothing(world, claude, is_resumed):
+    claude.command = program(OLD)
+    folder = world.folder(world.home / "src")
+    claude.trust(folder)
+    if is_resumed:
+        claude.ask(folder, release=OLD)
+        for path in world.projects.glob("*/*.jsonl"):
+            os.utime(path, (time.time() - 3600,) * 2)
+    terminal = claude.interactive(folder, "-c" if is_resumed else "hello")
+    terminal.expect("Understood.")
+    until(lambda: world.json("sessions"))
+    assert "still running" in world.cli("rescue", "--auto", "--yes").stdout
+    assert not list(world.bucket(world.home).glob("*.jsonl"))
+    terminal.enter("/exit")
+    terminal.expect("exited with 0")
+    world.cli("rescue", "--auto", "--yes")
+    assert world.json("sessions") == []

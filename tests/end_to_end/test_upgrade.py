@@ -1,10 +1,11 @@
-"""What the released commit wrote works with today's code, after the package is replaced in place."""
+"""What each release wrote works with today's code, after the package is replaced in place."""
 
 import io
 import json
 import shutil
 import subprocess
 import tarfile
+import time
 
 import pytest
 
@@ -12,19 +13,19 @@ from tests.support import needs
 from tests.support.terminal import Terminal
 from tests.support.world import snapshot, until
 
-RELEASED = "849a86b"
+FIRST, SECOND = "849a86b", "33fbbb3"
 pytestmark = needs.linux_only
 
 
 class Installation:
     """Every process that the world starts runs this package."""
 
-    def __init__(self, world):
-        self.world, self.site = world, world.folder("site")
-        command = [needs.program("git"), "-c", "safe.directory=*", "archive", RELEASED, "tray_sentry"]
+    def __init__(self, world, release):
+        self.world, self.release, self.site = world, release, world.folder("site")
+        command = [needs.program("git"), "-c", "safe.directory=*", "archive", release, "tray_sentry"]
         done = subprocess.run(command, cwd=needs.REPOSITORY, capture_output=True)
         if done.returncode:
-            needs.missing(f"the commit {RELEASED}, which a shallow clone lacks")
+            needs.missing(f"the commit {release}, which a shallow clone lacks")
         with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
             archive.extractall(self.site, filter="data")
         world.env |= {"PYTHONPATH": str(self.site), "SHELL": "/bin/bash"}
@@ -39,9 +40,9 @@ class Installation:
         return json.loads(done.stdout) if "--json" in arguments else done.stdout
 
 
-@pytest.fixture
-def installed(world):
-    return Installation(world)
+@pytest.fixture(params=[FIRST, SECOND])
+def installed(world, request):
+    return Installation(world, request.param)
 
 
 def test_the_launcher_and_the_shell_guard_work_and_uninstall_restores_everything(world, installed):
@@ -57,7 +58,7 @@ def test_the_launcher_and_the_shell_guard_work_and_uninstall_restores_everything
         event = json.dumps({"cwd": str(world.elsewhere)})
         return subprocess.run(command, shell=True, input=event, capture_output=True, text=True).stdout
 
-    assert "The cure is" in hook()
+    assert ("The cure is" if installed.release == FIRST else "Not loaded") in hook()
     installed.upgrade()
     assert "Not loaded: proj's" in hook()
     terminal = Terminal(world, ["bash"], world.elsewhere, world.env | {"PATH": f"{world.root}/bin:/usr/bin:/bin"})
@@ -124,7 +125,10 @@ def test_journals_with_every_kind_of_step_are_finished_and_undone(world, install
     after = snapshot(world.claude_dir)
     journals = sorted(world.state.glob("journals/*/done.json"))
     kinds = {step["kind"] for path in journals for step in json.loads(path.read_text())["steps"]}
-    assert kinds == {"Move", "MakeFolder", "RemoveFolder", "Append", "Lines", "Touch", "Repoint", "Backup"}
+    later_kinds = set() if installed.release == FIRST else {"DropCopy", "KeepLaterNotes", "MoveFolder"}
+    assert (
+        kinds == {"Move", "MakeFolder", "RemoveFolder", "Append", "Lines", "Touch", "Repoint", "Backup"} | later_kinds
+    )
     journals[-1].rename(journals[-1].with_name("running.json"))
     installed.upgrade()
     assert "Finished" in installed("rescue", "--finish")
@@ -132,3 +136,31 @@ def test_journals_with_every_kind_of_step_are_finished_and_undone(world, install
     for _ in journals:
         installed("undo", "--yes")
     assert snapshot(world.claude_dir) == before
+
+
+def test_what_was_told_and_what_was_waiting_carry_over(world):
+    installed = Installation(world, SECOND)
+    world.automatic()
+    shop = world.project("shop")
+    world.write(world.bucket(shop) / "memory/MEMORY.md", "x\n" * 201)
+    world.git(shop, "worktree", "add", feature := world.user / "code/feature")
+    in_worktree = world.session(feature)
+    daemon = world.daemon()
+    daemon.expect(event="finding", kind="index-overflow")
+    process = world.launch(world.user)
+    running = world.did(world.session(world.user, session_id=process.entry["sessionId"]), "Edit", shop / "a.py")
+    daemon.expect(event="project")
+    daemon.stop()
+    installed("rescue", running.stem, "--live")
+    world.git(shop, "worktree", "remove", feature)
+
+    installed.upgrade()
+    assert "~/code/shop" in installed("rescue", in_worktree.stem, "--dry-run")
+    daemon = world.daemon()
+    assert daemon.reported() == []
+    time.sleep(5)  # Running strays have been looked at by then.
+    daemon.expect(id=world.session(world.user).stem)
+    assert {event["event"] for event in daemon.events} == {"ready", "session"}
+    process.kill()
+    process.wait()
+    until((world.bucket(shop) / running.name).exists)
