@@ -7,7 +7,7 @@ current folder on any other code, so a failure here never stands in the way.
 import os
 import sys
 
-from tray_sentry.core import commands, memory_loss, messages, rule
+from tray_sentry.core import commands, messages, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.disk import Disk
@@ -148,7 +148,7 @@ def _is_worth_asking(verdict: rule.Verdict) -> bool:
     if verdict.project and verdict.project.memory_id == verdict.start.memory_id:
         return False
     # A project that was moved is the right folder. The hook says how to bring its memory along.
-    was_moved = verdict.memory_loss is not None and verdict.memory_loss.kind == memory_loss.MOVED
+    was_moved = verdict.memory_loss is not None and verdict.memory_loss.kind.has_moved
     return not was_moved
 
 

@@ -15,6 +15,7 @@ from tray_sentry.audit.findings import Finding
 from tray_sentry.core import memory_loss
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.known_folders import is_scratch_group
+from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.core.text import counted, folder_name
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
@@ -173,13 +174,24 @@ class Fix:
 RELINK_ALL_MEANS = f"“Relink all” also carries {projects.FULL_CARRIES}. For that it edits {projects.FULL_OPENS}."
 
 
+def _relink_fixes(loss: MemoryLoss, profile: str) -> list[Fix]:
+    relink = partial(projects.preview_relink, old=loss.source, new=loss.folder)
+    return [Fix("Relink", relink), Fix("Relink all", partial(relink, full=True))]
+
+
+def _sharing_fixes(label: str, loss: MemoryLoss, profile: str) -> list[Fix]:
+    return [Fix(label, partial(projects.preview_sharing, folder=loss.folder, profile=profile))]
+
+
+_FIXES_BY_CURE: dict[str, Callable[[MemoryLoss, str], list[Fix]]] = {
+    memory_loss.RELINK: _relink_fixes,
+    memory_loss.SHARE: partial(_sharing_fixes, "Share memory"),
+    memory_loss.MERGE: partial(_sharing_fixes, "Merge the notes"),
+}
+
+
 def fixes_for(finding: Finding) -> list[Fix]:
     """Where a second one is offered, RELINK_ALL_MEANS must stand beside it."""
-    loss = finding.loss
-    if loss is None:
+    if finding.loss is None:
         return []
-    if loss.kind == memory_loss.MOVED:
-        relink = partial(projects.preview_relink, old=loss.source, new=loss.folder)
-        return [Fix("Relink", relink), Fix("Relink all", partial(relink, full=True))]
-    label = "Share memory" if loss.kind == memory_loss.SECOND_CLONE else "Merge the notes"
-    return [Fix(label, lambda catalog: projects.preview_sharing(catalog, loss.folder, finding.profile))]
+    return _FIXES_BY_CURE[finding.loss.kind.cure](finding.loss, finding.profile)

@@ -5,13 +5,13 @@ import shutil
 import sys
 import textwrap
 from pathlib import Path
-from typing import Any
 
 import click
 
 from tray_sentry.audit import merge as merging
-from tray_sentry.audit import report as audits
+from tray_sentry.audit import report_json, tally
 from tray_sentry.audit.findings import TITLES
+from tray_sentry.audit.report import FindingRow, FolderRow, Report, Week
 from tray_sentry.cli import tables
 from tray_sentry.cli.common import (
     Exit,
@@ -28,13 +28,16 @@ from tray_sentry.core.commands import runnable
 from tray_sentry.core.messages import status_label
 from tray_sentry.core.text import plain, short_path
 
-_FOLDERS, _WEEKS, _ADVICE = 25, 12, 4
+_MAX_ROWS = 25
+_MAX_WEEKS = 12
+_MAX_ADVICE = 4
+_WIDE_TERMINAL = 110
 _COLOURS = {rule.HOME: "green", rule.WORKTREE: "green", rule.SUBDIR: "yellow", rule.HOMELESS: "red"}
 
 
-def _load(path: Path) -> audits.Report:
+def _load(path: Path) -> Report:
     try:
-        return merging.checked(json.loads(path.read_bytes()))
+        return report_json.read(json.loads(path.read_bytes()))
     except (ValueError, RecursionError) as error:
         raise Failure(f"{short_path(str(path))}: {error}", Exit.BAD_INPUT) from None
 
@@ -43,7 +46,7 @@ def _load(path: Path) -> audits.Report:
 @click.argument("reports", nargs=-1, metavar="[FILE]...", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @since_option
 @click.option("--merge", is_flag=True, help="Join the FILEs, each from `audit --json`, into one table.")
-@click.option("--all", "everything", is_flag=True, help=f"List every folder and finding, not only {_FOLDERS}.")
+@click.option("--all", "everything", is_flag=True, help=f"List every folder and finding, not only {_MAX_ROWS}.")
 @json_option
 def audit(reports: tuple[Path, ...], since: str | None, merge: bool, everything: bool, as_json: bool) -> None:
     """Show where sessions started, and what is wrong with memory."""
@@ -52,23 +55,132 @@ def audit(reports: tuple[Path, ...], since: str | None, merge: bool, everything:
     if merge:
         report = merging.merge([_load(path) for path in reports])
     else:
-        moment = moment_of(since)
-        with progress_bar("Reading transcripts") as progress:
-            catalog = open_catalog(progress=progress)
-        found = audits.findings(catalog)
-        report = audits.audit(catalog, found, moment)
+        report = _audit_this_machine(moment_of(since))
     if as_json:
-        print_json(report)
+        print_json(report_json.as_json(report))
     else:
-        _print(report, None if everything else _FOLDERS)
+        _print(report, None if everything else _MAX_ROWS)
+
+
+def _audit_this_machine(since: float) -> Report:
+    with progress_bar("Reading transcripts") as progress:
+        catalog = open_catalog(progress=progress)
+    return tally.audit(catalog, tally.findings(catalog), since)
+
+
+def _print(report: Report, limit: int | None) -> None:
+    lines = [click.style(report.headline, bold=True), click.style(plain(report.basis), dim=True)]
+    lines += _folder_section(report, limit)
+    lines += _week_section(report.weeks[-_MAX_WEEKS:])
+    lines += _advice_section(report.folders[:limit])
+    lines += _finding_section(report.findings, limit)
+    if not report.has_homes:
+        lines += ["", runnable("Run `tray-sentry setup` to be warned when a session starts in the wrong folder.")]
+    click.echo("\n".join(lines))
+
+
+def _folder_section(report: Report, limit: int | None) -> list[str]:
+    folders = report.folders[:limit]
+    if not folders:
+        return []
+    width = 20 if shutil.get_terminal_size().columns >= _WIDE_TERMINAL else 8
+    largest = folders[0].sessions
+    columns = {}
+    if report.is_merged:
+        columns["Machine"] = [plain(row.machine or "") for row in folders]
+    columns |= {
+        "Start folder": [_folder_name(row) for row in folders],
+        "Status": [status_label(row.status) for row in folders],
+        "Sessions": [f"{row.sessions:,}" for row in folders],
+        "": [_bar(row.without_memory, row.sessions, largest, width) for row in folders],
+        "Headless": [f"{row.headless_share:.0%}" for row in folders],
+        "Notes": [f"{row.notes:,}" for row in folders],
+        "Last use": [plain(row.last_day) for row in folders],
+    }
+    paints = {"Status": _paint_status, "": _paint_bar}
+    table = tables.lines(columns, {"Start folder": 1}, ("Sessions", "Headless", "Notes"), paints)
+    return ["", *table, *_more(len(report.folders) - len(folders), "less used folders")]
+
+
+def _folder_name(row: FolderRow) -> str:
+    if row.machine is None:
+        return short_path(row.name)
+    return plain(row.name)  # Another machine's user folder is not ours.
+
+
+def _week_section(weeks: list[Week]) -> list[str]:
+    if not weeks:
+        return []
+    largest = max(week.sessions for week in weeks)
+    columns = {
+        "Week of": [week.monday.isoformat() for week in weeks],
+        "Sessions": [f"{week.sessions:,}" for week in weeks],
+        "No memory": [_share_without_memory(week) for week in weeks],
+        "": [_bar(week.without_memory, week.sessions, largest, 36) for week in weeks],
+    }
+    return ["", *tables.lines(columns, {}, ("Sessions", "No memory"), {"": _paint_bar})]
+
+
+def _share_without_memory(week: Week) -> str:
+    if not week.sessions:
+        return ""
+    return f"{week.without_memory / week.sessions:.0%}"
+
+
+def _advice_section(folders: list[FolderRow]) -> list[str]:
+    advised = [row for row in folders if row.advice]
+    if not advised:
+        return []
+    lines = ["", click.style("What would help", bold=True)]
+    for row in advised[:_MAX_ADVICE]:
+        lines += _entry(_folder_name(row), row.advice)
+    return lines
+
+
+def _finding_section(findings: list[FindingRow], limit: int | None) -> list[str]:
+    if not findings:
+        return []
+    shown = findings[:limit]
+    lines = ["", click.style("Findings", bold=True)]
+    for finding in shown:
+        lines += _entry(_finding_title(finding), finding.message)
+    return lines + _more(len(findings) - len(shown), "more findings")
+
+
+def _finding_title(finding: FindingRow) -> str:
+    title = TITLES.get(finding.kind, "Finding")  # A merged file may come from a later release.
+    labels = [label for label in (finding.machine, finding.kind, finding.id) if label]
+    return plain(f"{title} ({', '.join(labels)})")
+
+
+def _more(count: int, what: str) -> list[str]:
+    if not count:
+        return []
+    return [click.style(f"And {count:,} {what}; --all lists them.", dim=True)]
+
+
+def _entry(title: str, text: str) -> list[str]:
+    lines = _wrapped(runnable(plain(text, 4000)))
+    return [click.style(f"  {title}", "yellow"), *(f"    {line}" for line in lines)]
+
+
+def _wrapped(text: str) -> list[str]:
+    if not sys.stdout.isatty():
+        return [text]
+    width = shutil.get_terminal_size().columns - 5
+    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
 
 
 def _bar(lacking: int, total: int, largest: int, width: int) -> str:
     """Solid for the sessions without memory, shaded for the rest."""
-    length = max(1, round(width * total / largest)) if total > 0 else 0
-    solid = round(length * lacking / total) if total > 0 else 0
-    marks = "█░" if (sys.stdout.encoding or "").lower().startswith("utf") else "#-"
-    return marks[0] * solid + marks[1] * (length - solid)
+    if not total:
+        return ""
+    length = max(1, round(width * total / largest))
+    solid = round(length * lacking / total)
+    encoding = sys.stdout.encoding or ""
+    if encoding.lower().startswith("utf"):
+        return "█" * solid + "░" * (length - solid)
+    return "#" * solid + "-" * (length - solid)
 
 
 def _paint_bar(bar: str) -> str:
@@ -77,72 +189,7 @@ def _paint_bar(bar: str) -> str:
 
 
 def _paint_status(label: str) -> str:
-    colour = next((c for status, c in _COLOURS.items() if status_label(status) == label.rstrip()), None)
-    return click.style(label, colour, dim=not colour)
-
-
-def _folder_table(folders: list[dict[str, Any]], names: list[str], is_fleet: bool) -> list[str]:
-    width = 20 if shutil.get_terminal_size().columns >= 110 else 8
-    largest = folders[0]["sessions"]
-    columns = {
-        **({"Machine": [plain(row["machine"]) for row in folders]} if is_fleet else {}),
-        "Start folder": names,
-        "Status": [status_label(row["status"]) for row in folders],
-        "Sessions": [f"{row['sessions']:,}" for row in folders],
-        "": [_bar(row.get("without_memory") or 0, row["sessions"], largest, width) for row in folders],
-        "Headless": [f"{row['headless'] / max(row['sessions'], 1):.0%}" for row in folders],
-        "Notes": [f"{row['notes']:,}" for row in folders],
-        "Last use": [plain((row.get("last_used") or "")[:10]) for row in folders],
-    }
-    paints = {"Status": _paint_status, "": _paint_bar}
-    return tables.lines(columns, {"Start folder": 1}, ("Sessions", "Headless", "Notes"), paints)
-
-
-def _week_table(weeks: list[dict[str, Any]]) -> list[str]:
-    largest = max(week["sessions"] for week in weeks)
-    columns = {
-        "Week of": [week["week"] for week in weeks],
-        "Sessions": [f"{week['sessions']:,}" for week in weeks],
-        "No memory": [f"{week['without_memory'] / week['sessions']:.0%}" if week["sessions"] else "" for week in weeks],
-        "": [_bar(week["without_memory"], week["sessions"], largest, 36) for week in weeks],
-    }
-    return tables.lines(columns, {}, ("Sessions", "No memory"), {"": _paint_bar})
-
-
-def _print(report: audits.Report, limit: int | None) -> None:
-    lines = [click.style(audits.headline(report), bold=True), click.style(plain(audits.basis(report)), dim=True)]
-    is_fleet = "machines" in report
-    folders = report["folders"][:limit]
-    shorten = plain if is_fleet else short_path  # Another machine's user folder is not ours.
-    names = [shorten(str(row.get("start_dir") or row.get("store") or "?")) for row in folders]
-    if folders:
-        lines += ["", *_folder_table(folders, names, is_fleet)]
-    if more := len(report["folders"]) - len(folders):
-        lines.append(click.style(f"And {more:,} less used folders; --all lists them.", dim=True))
-    if weeks := report["weeks"][-_WEEKS:]:
-        lines += ["", *_week_table(weeks)]
-    advice = [(name, str(row["advice"])) for name, row in zip(names, folders, strict=True) if row.get("advice")]
-    findings = [(_finding_title(finding), finding["message"]) for finding in report["findings"]]
-    for heading, entries in (("What would help", advice[:_ADVICE]), ("Findings", findings[:limit])):
-        lines += ["", click.style(heading, bold=True)] if entries else []
-        for title, text in entries:
-            lines += [click.style(f"  {title}", "yellow"), *_indented(runnable(plain(text, 4000)))]
-    if more := len(findings) - len(findings[:limit]):
-        lines.append(click.style(f"And {more:,} more findings; --all lists them.", dim=True))
-    if not report["has_homes"]:
-        lines += ["", runnable("Run `tray-sentry setup` to be warned when a session starts in the wrong folder.")]
-    click.echo("\n".join(lines))
-
-
-def _indented(text: str) -> list[str]:
-    if not sys.stdout.isatty():
-        return [f"    {text}"]
-    wrapped = textwrap.wrap(
-        text, shutil.get_terminal_size().columns - 5, break_long_words=False, break_on_hyphens=False
-    )
-    return [f"    {line}" for line in wrapped]
-
-
-def _finding_title(finding: dict[str, str]) -> str:
-    labels = [finding.get("machine"), finding["kind"], finding.get("id")]
-    return plain(f"{TITLES.get(finding['kind'], 'Finding')} ({', '.join(str(label) for label in labels if label)})")
+    for status, colour in _COLOURS.items():
+        if status_label(status) == label.rstrip():
+            return click.style(label, colour, dim=False)
+    return click.style(label, dim=True)

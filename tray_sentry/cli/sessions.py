@@ -19,12 +19,13 @@ from tray_sentry.cli.common import (
     print_json,
     say,
     show,
-    tell,
     warn,
 )
 from tray_sentry.cli.progress import progress_bar
 from tray_sentry.core import memory_loss, messages
+from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.disk import GONE
+from tray_sentry.core.rule import Verdict
 from tray_sentry.core.text import short_path
 from tray_sentry.state import prefs
 
@@ -43,36 +44,52 @@ def check(path: str, as_json: bool) -> None:
     folder = names_in(catalog, catalog.main).folder_or_path(path)
     checker = catalog.main.checker
     verdict = checker.verdict(folder)
-    loss = verdict.memory_loss
-    start = verdict.start
-    if start.presence == GONE:
-        warn(f"{short_path(start.path)} does not exist.")
+    if verdict.start.presence == GONE:
+        warn(f"{short_path(verdict.start.path)} does not exist.")
     if as_json:
-        print_json(
-            {
-                "status": verdict.status,
-                "start_dir": start.path,
-                "home": verdict.home.path if verdict.home else None,
-                "history_dir": start.history_dir,
-                "memory_dir": start.memory_dir,
-                "loses": list(verdict.loses),
-                "project": verdict.project.path if verdict.project else None,
-                "moved_from": loss.source if loss and loss.kind == memory_loss.MOVED else None,
-                "clone_of": loss.source if loss and loss.kind == memory_loss.SECOND_CLONE else None,
-            }
-        )
+        print_json(_verdict_as_json(verdict))
     else:
-        colour = "red" if verdict.alarming else "yellow" if verdict.misplaced or loss else "green"
-        tell(
-            [
-                f"{short_path(start.path)}: {click.style(messages.status_label(verdict.status), colour, bold=True)}",
-                messages.explain(verdict, checker.choices(start.path) if verdict.misplaced else []),
-                *([messages.loss_command(loss)] if loss else []),
-                f"  history  {short_path(start.history_dir)}",
-                f"  memory   {short_path(start.memory_dir or 'turned off')}",
-            ]
-        )
+        _print_verdict(verdict, checker)
     sys.exit(Exit.FINDING_OR_REFUSAL if verdict.misplaced else Exit.OK)
+
+
+def _verdict_as_json(verdict: Verdict) -> dict[str, object]:
+    facts: dict[str, object] = {
+        "status": verdict.status,
+        "start_dir": verdict.start.path,
+        "home": verdict.home.path if verdict.home else None,
+        "history_dir": verdict.start.history_dir,
+        "memory_dir": verdict.start.memory_dir,
+        "loses": list(verdict.loses),
+        "project": verdict.project.path if verdict.project else None,
+    }
+    for kind in memory_loss.KINDS:
+        if kind.source_key:
+            facts[kind.source_key] = None
+    loss = verdict.memory_loss
+    if loss and loss.kind.source_key:
+        facts[loss.kind.source_key] = loss.source
+    return facts
+
+
+def _colour_of(verdict: Verdict) -> str:
+    if verdict.alarming:
+        return "red"
+    if verdict.misplaced or verdict.memory_loss:
+        return "yellow"
+    return "green"
+
+
+def _print_verdict(verdict: Verdict, checker: FolderChecker) -> None:
+    start = verdict.start
+    status = click.style(messages.status_label(verdict.status), _colour_of(verdict), bold=True)
+    choices = checker.choices(start.path) if verdict.misplaced else []
+    say(f"{short_path(start.path)}: {status}")
+    say(messages.explain(verdict, choices))
+    if verdict.memory_loss:
+        say(messages.loss_command(verdict.memory_loss))
+    say(f"  history  {short_path(start.history_dir)}")
+    say(f"  memory   {short_path(start.memory_dir or 'turned off')}")
 
 
 @click.command()

@@ -164,7 +164,7 @@ class FolderChecker:
         return verdict.status == rule.HOME
 
     def _matters(self, loss: memory_loss.MemoryLoss, verdict: rule.Verdict) -> bool:
-        if loss.kind == memory_loss.SECOND_CLONE and self.is_listed(loss.folder):
+        if loss.kind.may_be_intended and self.is_listed(loss.folder):
             return not self.place(loss.folder).count_notes()  # With notes, it is kept apart on purpose.
         if self.config.auto_homes or verdict.project:
             return True

@@ -1,4 +1,7 @@
-"""The ways in which a project lacks its notes although the session started in the right place."""
+"""The ways in which a project lacks its notes although the session started in the right place.
+
+KINDS says what each means and what cures it. Other modules ask a loss's kind, and never which kind it is.
+"""
 
 import os
 
@@ -7,17 +10,110 @@ from tray_sentry.core.disk import GONE, PRESENT
 from tray_sentry.core.identity import BIRTH, CHECKOUT, FILES, INODE, REMOTE
 from tray_sentry.core.known_projects import KnownProject, KnownProjects
 from tray_sentry.core.layout import Layout, Place
+from tray_sentry.core.text import counted, folder_name, short_path
 
-MOVED = "moved-project"
-SECOND_CLONE = "second-clone"
-UNLOADED = "unloaded-memory"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+RELINK = "relink"
+"""The cure that brings sessions and notes from the folder's earlier path."""
+SHARE = "share"
+"""The cure that makes the folder use the memory of the loss's source."""
+MERGE = "merge"
+"""The cure that adds the folder's own notes to the memory that it uses."""
 
 _MAX_ALIKE = 20
 """Of many clones, the last used and the first seen are looked at."""
 
 
+class LossKind:
+    def __init__(
+        self,
+        *,
+        name: str,
+        title: str,
+        cause: "Callable[[MemoryLoss], str]",
+        cure: str,
+        command: str,
+        has_moved: bool,
+        may_be_intended: bool,
+        source_key: str,
+    ) -> None:
+        self.name = name
+        """As it is in JSON and in stored dismissals."""
+        self.title = title
+        self.cause = cause
+        self.cure = cure
+        self.command = command
+        """The sentence that offers the cure, with a place for the folder."""
+        self.has_moved = has_moved
+        """Whether the source is the folder's earlier path, so that the notes lie there and this is the right folder."""
+        self.may_be_intended = may_be_intended
+        """If so, a person is told once, in a note, and the doctor does not fail."""
+        self.source_key = source_key
+        """The key of `check --json` that gives the source, if one does."""
+
+
+def _cause_of_move(loss: "MemoryLoss") -> str:
+    left = "its history"
+    if loss.count:
+        left = f"its memory ({counted(loss.count, 'note')}) and history"
+    name = folder_name(loss.folder)
+    return f"{name} was moved to {short_path(loss.folder)} from {short_path(loss.source)}. Not loaded: {left}."
+
+
+def _cause_in_clone(loss: "MemoryLoss") -> str:
+    return (
+        f"{short_path(loss.folder)} is a second clone of {short_path(loss.source)}. "
+        f"Not loaded: that clone's memory ({counted(loss.count, 'note')})."
+    )
+
+
+def _cause_of_unloading(loss: "MemoryLoss") -> str:
+    if loss.source:
+        why = f"{short_path(loss.source)} makes it share that repository's memory"
+    else:
+        why = "autoMemoryDirectory is set to another folder"
+    name = folder_name(loss.folder)
+    return f"{name}'s own memory ({counted(loss.count, 'note')}) is no longer loaded, because {why}."
+
+
+MOVED = LossKind(
+    name="moved-project",
+    title="A project moved without its memory",
+    cause=_cause_of_move,
+    cure=RELINK,
+    command="`tray-sentry relink {folder}` brings it all here.",
+    has_moved=True,
+    may_be_intended=False,
+    source_key="moved_from",
+)
+SECOND_CLONE = LossKind(
+    name="second-clone",
+    title="A second clone has its own memory",
+    cause=_cause_in_clone,
+    cure=SHARE,
+    command="`tray-sentry share-memory {folder}` makes both use one memory.",
+    has_moved=False,
+    may_be_intended=True,
+    source_key="clone_of",
+)
+UNLOADED = LossKind(
+    name="unloaded-memory",
+    title="A project's notes are no longer loaded",
+    cause=_cause_of_unloading,
+    cure=MERGE,
+    command="`tray-sentry share-memory {folder}` adds those notes to the memory that it now uses.",
+    has_moved=False,
+    may_be_intended=False,
+    source_key="",
+)
+KINDS = (MOVED, SECOND_CLONE, UNLOADED)
+
+
 class MemoryLoss:
-    def __init__(self, kind: str, folder: str, source: str, count: int) -> None:
+    def __init__(self, kind: LossKind, folder: str, source: str, count: int) -> None:
         self.kind = kind
         self.folder = folder
         """The project that lacks the notes."""
@@ -28,7 +124,7 @@ class MemoryLoss:
 
     @property
     def key(self) -> str:
-        return identity.digest(self.kind, self.folder, self.source)
+        return identity.digest(self.kind.name, self.folder, self.source)
 
 
 def unloaded_notes(place: Place) -> list[str]:

@@ -1,6 +1,6 @@
 """Every sentence that is made from a verdict."""
 
-from tray_sentry.core import commands, memory_loss, notes, rule
+from tray_sentry.core import commands, notes, rule
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.layout import Place
 from tray_sentry.core.memory_loss import MemoryLoss
@@ -63,32 +63,15 @@ def _name_of_lost(what: str, home: Place) -> str:
 
 
 def loss_cause(loss: MemoryLoss) -> str:
-    name = folder_name(loss.folder)
-    source = short_path(loss.source)
-    count = counted(loss.count, "note")
-    if loss.kind == memory_loss.MOVED:
-        left = f"its memory ({count}) and history" if loss.count else "its history"
-        return f"{name} was moved to {short_path(loss.folder)} from {source}. Not loaded: {left}."
-    if loss.kind == memory_loss.SECOND_CLONE:
-        return f"{short_path(loss.folder)} is a second clone of {source}. Not loaded: that clone's memory ({count})."
-    if source:
-        why = f"{source} makes it share that repository's memory"
-    else:
-        why = "autoMemoryDirectory is set to another folder"
-    return f"{name}'s own memory ({count}) is no longer loaded, because {why}."
+    return loss.kind.cause(loss)
 
 
 def loss_command(loss: MemoryLoss) -> str:
-    folder = commands.path_word(loss.folder)
-    if loss.kind == memory_loss.MOVED:
-        return f"`tray-sentry relink {folder}` brings it all here."
-    if loss.kind == memory_loss.SECOND_CLONE:
-        return f"`tray-sentry share-memory {folder}` makes both use one memory."
-    return f"`tray-sentry share-memory {folder}` adds those notes to the memory that it now uses."
+    return loss.kind.command.format(folder=commands.path_word(loss.folder))
 
 
 def loss_line(loss: MemoryLoss) -> str:
-    level = "NOTE" if loss.kind == memory_loss.SECOND_CLONE else "WARNING"
+    level = "NOTE" if loss.kind.may_be_intended else "WARNING"
     return f"{TAG} {level}: {loss_cause(loss)} {loss_command(loss)} Then restart Claude Code."
 
 
@@ -191,7 +174,7 @@ def where_to_start(verdict: rule.Verdict, choices: list[str], limit: int = 1000)
 def explain(verdict: rule.Verdict, choices: list[str]) -> str:
     """What a start in this folder means, whatever its status."""
     loss = verdict.memory_loss
-    if loss and (verdict.status == rule.HOME or loss.kind != memory_loss.SECOND_CLONE):
+    if loss and (verdict.status == rule.HOME or not loss.kind.may_be_intended):
         return loss_cause(loss)
     sentences = _meaning_of_status(verdict, choices)
     if loss:

@@ -2,7 +2,7 @@
 
 import time
 
-from tray_sentry.core import flags, known_folders, memory_loss, messages, rule
+from tray_sentry.core import flags, known_folders, messages, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.flags import Flags
@@ -17,7 +17,7 @@ def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnF
 
     silenced = Flags(own, flags.SILENCED)
     loss = _loss_to_tell(verdict, event, silenced)
-    if loss and loss.kind != memory_loss.SECOND_CLONE:
+    if loss and not loss.kind.may_be_intended:
         return messages.loss_line(loss)  # Starting anywhere else would not help.
 
     lines = []
@@ -40,7 +40,7 @@ def _loss_to_tell(verdict: rule.Verdict, event: Event, silenced: Flags) -> Memor
     loss = verdict.memory_loss
     if loss is None or event.is_trial or silenced.is_set(loss.key):
         return None
-    if loss.kind == memory_loss.SECOND_CLONE and (event.is_headless or event.source == COMPACT):
+    if loss.kind.may_be_intended and (event.is_headless or event.source == COMPACT):
         return None  # It is told once, so it waits for a start that a person sees.
     return loss
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tray_sentry.core import claude_settings, memory_loss, notes
 from tray_sentry.core.layout import Place
+from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import move_notes
@@ -21,23 +22,44 @@ SETTINGS = ".claude/settings.local.json"
 
 def plan(profile: IndexedProfile, folder: str) -> Plan:
     loss = profile.checker.verdict(folder).memory_loss
-    if loss is None or loss.kind == memory_loss.MOVED:
+    if loss is None or loss.kind.cure not in _CURES:
         raise Refused(f"{short_path(folder)} is not a second clone of a project with notes that it does not load.")
-    place = profile.checker.place(loss.folder)
-    is_clone = loss.kind == memory_loss.SECOND_CLONE
-    target = profile.checker.place(loss.source).memory_dir if is_clone else place.memory_dir
-    assert target is not None
-    title = f"Add {short_path(place.path)}'s own notes to the memory that it uses"
-    planner = Planner(profile, Plan(title, profile.root))
-    own = profile.layout.own_memory(place.path)
-    index = [path] if os.path.isfile(path := os.path.join(own, notes.INDEX)) else []
-    moves = [move_notes.NoteMove(path, own, os.path.realpath(target)) for path in notes.notes_in(own) + index]
-    planner.plan.show(*move_notes.plan(planner, moves))
-    if is_clone:
-        planner.plan.title = f"Make {short_path(place.path)} use the memory of {short_path(loss.source)}"
-        _point_at(planner, place, target)
+    planner = _CURES[loss.kind.cure](profile, loss)
     planner.plan.warnings.append("This takes effect in sessions that start from now on.")
     return planner.plan
+
+
+def _share(profile: IndexedProfile, loss: MemoryLoss) -> Planner:
+    place = profile.checker.place(loss.folder)
+    target = profile.checker.place(loss.source).memory_dir
+    assert target is not None
+    title = f"Make {short_path(place.path)} use the memory of {short_path(loss.source)}"
+    planner = Planner(profile, Plan(title, profile.root))
+    _move_own_notes(planner, place, target)
+    _point_at(planner, place, target)
+    return planner
+
+
+def _merge(profile: IndexedProfile, loss: MemoryLoss) -> Planner:
+    place = profile.checker.place(loss.folder)
+    assert place.memory_dir is not None
+    title = f"Add {short_path(place.path)}'s own notes to the memory that it uses"
+    planner = Planner(profile, Plan(title, profile.root))
+    _move_own_notes(planner, place, place.memory_dir)
+    return planner
+
+
+_CURES = {memory_loss.SHARE: _share, memory_loss.MERGE: _merge}
+
+
+def _move_own_notes(planner: Planner, place: Place, target: str) -> None:
+    own = place.layout.own_memory(place.path)
+    paths = list(notes.notes_in(own))
+    index = os.path.join(own, notes.INDEX)
+    if os.path.isfile(index):
+        paths.append(index)
+    moves = [move_notes.NoteMove(path, own, os.path.realpath(target)) for path in paths]
+    planner.plan.show(*move_notes.plan(planner, moves))
 
 
 def _git_says_yes(folder: str, *arguments: str) -> bool:

@@ -3,7 +3,6 @@
 import os
 
 from tray_sentry.actions.moves.preview import Preview
-from tray_sentry.core import memory_loss
 from tray_sentry.core.layout import SLUG_LENGTH, dashed
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import NothingToRelink, Refused
@@ -34,7 +33,7 @@ def moved_from(catalog: Catalog, new: str) -> tuple[str, str]:
     """Where the project that holds `new` was before, and where it is."""
     for profile in catalog.profiles:
         loss = profile.checker.verdict(new).memory_loss
-        if loss and loss.kind == memory_loss.MOVED:
+        if loss and loss.kind.has_moved:
             return loss.source, loss.folder
     hint = "Give both paths: `tray-sentry relink OLD NEW`."
     raise NothingToRelink(f"{short_path(new)} is not known to have moved.", hint)

@@ -1,0 +1,84 @@
+"""Notes that no project loads."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tray_sentry.audit.advice import Advice
+from tray_sentry.audit.checks.facts import Facts
+from tray_sentry.audit.findings import Finding
+from tray_sentry.audit.kinds import Kind
+from tray_sentry.claude import foreign
+from tray_sentry.core import rule
+from tray_sentry.core.disk import GONE
+from tray_sentry.core.known_folders import group_of
+from tray_sentry.core.layout import dashed
+from tray_sentry.core.text import counted, short_path
+
+_ADVICE = Advice(
+    "Move the ones that you need to a project. If you start there on purpose, allow the folder.",
+    "`tray-sentry rescue` lets you choose them.",
+)
+
+
+def find(facts: Facts) -> Iterator[Finding]:
+    loaded = {home.memory_id for home in facts.homes}
+    loaded |= {start.place.memory_id for start in facts.starts.values() if start.status == rule.ALLOWED}
+    by_owner = defaultdict(list)
+    for bucket, memory_dir in facts.memory_dirs.items():
+        if not _has_unloaded_notes(facts, memory_dir, loaded):
+            continue
+        folder = facts.profile.verdicts.folder_of(bucket)
+        if _is_stranded(facts, bucket, folder):
+            by_owner[group_of(folder) or memory_dir].append(memory_dir)
+    for owner, memory_dirs in by_owner.items():
+        yield _finding(facts, owner, memory_dirs)
+
+
+def _has_unloaded_notes(facts: Facts, memory_dir: str, loaded: set[str]) -> bool:
+    layout = facts.layout
+    if memory_dir in loaded or not layout.count_notes(memory_dir):
+        return False
+    memory_id = layout.flavour.fold(layout.real_folder(memory_dir))
+    return memory_id not in loaded and not os.path.islink(memory_dir)
+
+
+def _is_stranded(facts: Facts, bucket: str, folder: str) -> bool:
+    if not folder:
+        return not _looks_intended(facts, bucket)
+    if folder in facts.explained:
+        return False
+    status = facts.profile.verdicts.assess(folder).status
+    if status == rule.UNLISTED:  # Without homes, only notes that no start could load are surely stranded.
+        return group_of(folder) != folder or facts.disk.presence(folder) == GONE
+    return status not in (rule.ALLOWED, rule.FOREIGN)
+
+
+def _looks_intended(facts: Facts, bucket: str) -> bool:
+    """Whether the bucket's name is that of an allowed folder, or of another machine's."""
+    config = facts.profile.config
+    for path in [*config.prefixes, *config.dirs, *foreign.homes_elsewhere(config)]:
+        if f"{bucket}-".startswith(f"{dashed(path)}-"):
+            return True
+    return foreign.is_foreign_bucket(bucket, facts.layout)
+
+
+def _finding(facts: Facts, owner: str, memory_dirs: list[str]) -> Finding:
+    items = []
+    for memory_dir in memory_dirs:
+        items += facts.layout.notes_in(memory_dir) or [memory_dir]
+    verb = "is" if len(items) == 1 else "are"
+    finding = Finding(
+        kind=Kind.STRANDED_MEMORY,
+        paths=list(dict.fromkeys([owner, *memory_dirs])),
+        cause=f"{counted(len(items), 'note')} saved in {short_path(owner)} {verb} not used by any project.",
+        advice=_ADVICE,
+        items=items,
+        memory_dirs=tuple(memory_dirs),
+    )
+    if facts.disk.presence(owner) == GONE:
+        relink = facts.adviser.on_gone_folder(owner)
+        text = f"That folder no longer exists. {relink.text}".strip()
+        finding.advice = Advice(text, f"{relink.command} Otherwise {_ADVICE.command}")
+        finding.suggestion = facts.adviser.guess(owner)
+    return finding

@@ -1,0 +1,54 @@
+"""What each kind of finding means, and what helps. Other modules ask a finding's meaning, and never its kind."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+
+from tray_sentry.core import memory_loss
+
+
+class Kind(StrEnum):
+    MISSING_HOME = "missing-home"
+    MOVED_PROJECT = memory_loss.MOVED.name
+    SECOND_CLONE = memory_loss.SECOND_CLONE.name
+    UNLOADED_MEMORY = memory_loss.UNLOADED.name
+    SHARED_MEMORY = "shared-memory"
+    SPLIT_STORE = "split-store"
+    INDEX_OVERFLOW = "index-overflow"
+    STRANDED_MEMORY = "stranded-memory"
+    EXPIRING = "expiring"
+
+
+class Remedy(Enum):
+    """What a button beside a finding does."""
+
+    RELINK = auto()
+    RELINK_IF_GUESSED = auto()
+    CURE_THE_LOSS = auto()
+    MOVE_NOTES = auto()
+    MOVE_SESSIONS = auto()
+
+
+@dataclass(frozen=True)
+class Meaning:
+    title: str
+    remedies: tuple[Remedy, ...] = ()
+    is_lost_memory: bool = False
+    """Whether a project surely lacks notes that were meant for it, which fails the doctor's check of memory."""
+    dismissal_lasts: bool = True
+    """Whether a dismissal of the whole finding also covers items that join it later."""
+
+
+def _of_loss(kind: memory_loss.LossKind) -> Meaning:
+    remedy = Remedy.RELINK if kind.cure == memory_loss.RELINK else Remedy.CURE_THE_LOSS
+    return Meaning(kind.title, (remedy,), is_lost_memory=not kind.may_be_intended)
+
+
+MEANINGS: dict[Kind, Meaning] = {
+    **{Kind(kind.name): _of_loss(kind) for kind in memory_loss.KINDS},
+    Kind.MISSING_HOME: Meaning("A project folder is gone", (Remedy.RELINK,)),
+    Kind.SHARED_MEMORY: Meaning("Folders share one memory"),
+    Kind.SPLIT_STORE: Meaning("One folder has two histories"),
+    Kind.INDEX_OVERFLOW: Meaning("MEMORY.md is too long"),
+    Kind.STRANDED_MEMORY: Meaning("Notes that no project uses", (Remedy.RELINK_IF_GUESSED, Remedy.MOVE_NOTES)),
+    Kind.EXPIRING: Meaning("Sessions are about to be deleted", (Remedy.MOVE_SESSIONS,), dismissal_lasts=False),
+}

@@ -1,0 +1,141 @@
+"""Counting this machine's sessions into a report."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from tray_sentry.audit import survey
+from tray_sentry.audit.advice import Adviser
+from tray_sentry.audit.findings import Finding
+from tray_sentry.audit.report import FolderRow, Report, Week, WeekCounter, most_used_first
+from tray_sentry.core import rule
+from tray_sentry.core.known_folders import group_of
+from tray_sentry.sessions import project_list
+from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.indexed_profile import IndexedProfile
+from tray_sentry.sessions.session import HEADLESS, Session, iso
+
+_LATEST_PRINTABLE_TIME = 32e9
+
+
+def findings(catalog: Catalog) -> list[Finding]:
+    """Also records what identifies each project, so that a later move is noticed."""
+    project_list.record_every_profile(catalog)
+    return survey.find(catalog)
+
+
+def audit(catalog: Catalog, found: list[Finding], since: float = 0, with_commands: bool = True) -> Report:
+    return catalog.together(lambda: _Count(since, with_commands).report(catalog, found))
+
+
+@dataclass(slots=True)
+class _Tally:
+    """The sessions of one start folder. Building a `Session` for each of thousands would be slow."""
+
+    latest: Session
+    starts: list[float] = field(default_factory=list)
+    last_used: float = 0.0
+    headless: int = 0
+
+
+def _sessions_in(tallies: list[_Tally]) -> int:
+    return sum(len(tally.starts) for tally in tallies)
+
+
+def _lacks_memory(session: Session, note_count: int) -> bool:
+    if session.assessment.status == rule.UNLISTED:
+        return note_count == 0
+    return session.assessment.misplaced and rule.MEMORY in session.assessment.loses
+
+
+class _Count:
+    """The making of one report."""
+
+    def __init__(self, since: float, with_commands: bool) -> None:
+        self._since = since
+        self._with_commands = with_commands
+        self._seen_ids: set[str] = set()
+        self._starts: list[float] = []
+        self._statuses: Counter[str] = Counter()
+        self._weeks = WeekCounter()
+
+    def report(self, catalog: Catalog, found: list[Finding]) -> Report:
+        folders = []
+        subagents = 0
+        for profile in catalog.stores:
+            folders += self._folder_rows(profile)
+            subagents += catalog.index.count_subagents(profile.root, self._since)
+            subagents += profile.scanner.store.count_nested_subagents(self._since)
+        return Report(
+            machine=catalog.main.config.machine,
+            has_homes=catalog.main.config.is_guarded,
+            since=iso(self._since) if self._since else None,
+            first_session=iso(min(self._starts)) if self._starts else None,
+            last_session=iso(max(self._starts)) if self._starts else None,
+            sessions=len(self._seen_ids),
+            without_memory=sum(folder.without_memory for folder in folders),
+            subagent_transcripts=subagents,
+            by_status=dict(self._statuses.most_common()),
+            folders=most_used_first(folders),
+            weeks=self._weeks.weeks(),
+            findings=[finding.as_row() for finding in found],
+        )
+
+    def _folder_rows(self, profile: IndexedProfile) -> list[FolderRow]:
+        groups = defaultdict(list)
+        for tally in self._tallies(profile):
+            groups[group_of(tally.latest.folder) or tally.latest.bucket].append(tally)
+            self._starts += tally.starts
+            self._statuses[tally.latest.assessment.status] += len(tally.starts)
+        adviser = Adviser(profile)
+        most_used = sorted(groups.values(), key=_sessions_in, reverse=True)  # The adviser's few guesses go to these.
+        return [self._folder_row(profile, adviser, tallies) for tallies in most_used]
+
+    def _tallies(self, profile: IndexedProfile) -> list[_Tally]:
+        """The most recently started first."""
+        tallies: dict[str, _Tally] = {}
+        for row, _ in profile.index.sessions(profile.root, self._since):
+            if row.id in self._seen_ids or row.started < self._since:
+                continue
+            self._seen_ids.add(row.id)
+            key = row.folder or row.bucket
+            if key not in tallies:
+                tallies[key] = _Tally(profile.sessions.of_row(row))
+            tally = tallies[key]
+            tally.starts.append(row.started)
+            tally.last_used = max(tally.last_used, row.modified)
+            if row.entrypoint.startswith(HEADLESS):
+                tally.headless += 1
+        return list(tallies.values())
+
+    def _folder_row(self, profile: IndexedProfile, adviser: Adviser, tallies: list[_Tally]) -> FolderRow:
+        note_counts: dict[str | None, int] = {}
+        without_memory = 0
+        for tally in tallies:
+            memory_dir = profile.verdicts.memory_dir(tally.latest.folder, tally.latest.bucket)
+            if memory_dir not in note_counts:
+                note_counts[memory_dir] = profile.layout.count_notes(memory_dir)
+            lacks_memory = _lacks_memory(tally.latest, note_counts[memory_dir])
+            if lacks_memory:
+                without_memory += len(tally.starts)
+            self._add_to_weeks(tally.starts, lacks_memory)
+        latest = tallies[0].latest
+        advice = adviser.on(latest)
+        last_used = max(tally.last_used for tally in tallies)
+        return FolderRow(
+            start_dir=group_of(latest.folder),
+            store=latest.bucket,
+            status=latest.assessment.status,
+            sessions=_sessions_in(tallies),
+            headless=sum(tally.headless for tally in tallies),
+            without_memory=without_memory,
+            notes=sum(note_counts.values()),
+            last_used=iso(min(last_used, _LATEST_PRINTABLE_TIME)),
+            advice=advice.for_terminal() if self._with_commands else advice.text,
+        )
+
+    def _add_to_weeks(self, starts: list[float], lacks_memory: bool) -> None:
+        by_day = Counter(date.fromtimestamp(started) for started in starts)
+        for day, count in by_day.items():
+            monday = day - timedelta(days=day.weekday())
+            self._weeks.add(Week(monday, sessions=count, without_memory=count if lacks_memory else 0))
