@@ -36,6 +36,8 @@ class Plugin:
         """As Claude Code's /cd."""
         self.root = folder
         self.world.launch(folder, self.id, self.process)
+        if (side := self.transcript.with_suffix("")).exists():
+            side.rename(self.world.folder(self.world.bucket(folder)) / side.name)
         self.transcript = self.transcript.rename(self.world.folder(self.world.bucket(folder)) / self.transcript.name)
         with self.transcript.open("a", newline="") as file:
             file.write(json.dumps({"type": "relocated", "sessionId": self.id, "relocatedCwd": str(folder)}) + "\n")

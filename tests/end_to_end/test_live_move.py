@@ -351,10 +351,61 @@ def test_sorting_leaves_a_running_session_of_a_release_that_registers_nothing(wo
             os.utime(path, (time.time() - 3600,) * 2)
     terminal = claude.interactive(folder, "-c" if is_resumed else "hello")
     terminal.expect("Understood.")
-    until(lambda: world.json("sessions"))
+    until(lambda: {session["live"] for session in world.json("sessions")} == {True})  # A resume writes at once.
     assert "still running" in world.cli("rescue", "--auto", "--yes").stdout
     assert not list(world.bucket(world.home).glob("*.jsonl"))
     terminal.enter("/exit")
     terminal.expect("exited with 0")
     world.cli("rescue", "--auto", "--yes")
     assert world.json("sessions") == []
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_undo_takes_a_live_move_back(stray, world, claude, is_running):
+    terminal = stray.start()
+    stray.turn("first")
+    assert "is moving" in world.cli("rescue", stray.id, "--live", "--to", "shop").stdout
+    terminal.expect("Moved to shop")
+    stray.turn("second")
+    if is_running:
+        assert "is moving back" in world.cli("undo", "--yes").stdout
+        terminal.expect("Moved back to ~")
+        assert slug(str(stray.shop)) not in json.dumps(stray.turn("third")["system"])
+    stray.exit()
+    if not is_running:
+        world.cli("undo", "--yes")
+    assert stray.is_filed_under(world.user)
+    assert "second" in claude.ask(world.user, "-c")
+    assert stray.is_filed_under(world.user)
+    assert "nothing to undo" in world.cli("undo", "--yes", code=1).stderr
+
+
+def test_after_home_continuing_in_the_old_folder_says_where_it_went(stray, world, claude):
+    stray.start()
+    stray.turn("OLDER-TALK")
+    stray.exit()
+    terminal = stray.start()
+    stray.turn("LATEST-TALK")
+    terminal.enter("/home shop")
+    terminal.expect("Moved to shop")
+    stray.exit()
+    older = claude.interactive(world.user, "-c")
+    older.expect("OLDER-TALK")
+    assert "".join(f"cd ~/code/shop && claude --resume {stray.id}".split()) in "".join(
+        older.expect("was moved to").split()
+    )
+    assert "LATEST-TALK" in claude.ask(stray.shop, "--resume", stray.id)
+
+
+def test_a_note_that_the_session_only_replaced_is_not_its_own(stray, world):
+    stray.start("--allowedTools", f"Edit(/{stray.blog.parent}/**)")
+    memory = world.bucket(world.user) / "memory"
+    stray.claude.tool_calls[:] = [("Read", {"file_path": memory / "STRAY.md"})] + [
+        ("Write", {"file_path": path, "content": "x"})
+        for path in (memory / "STRAY.md", memory / "new.md", stray.shop / "a.py")
+    ]
+    stray.claude.turn(stray.terminal, "first")
+    stray.exit()
+    assert "x" in (memory / "STRAY.md").read_text()
+    assert "STRAY.md stays behind" in world.cli("rescue", "--auto", "--yes").stdout
+    assert sorted(path.name for path in memory.iterdir()) == ["MEMORY.md", "STRAY.md"]

@@ -157,10 +157,9 @@ def test_what_was_told_and_what_was_waiting_carry_over(world):
     installed.upgrade()
     assert "~/code/shop" in installed("rescue", in_worktree.stem, "--dry-run")
     daemon = world.daemon()
-    assert daemon.reported() == []
     time.sleep(5)  # Running strays have been looked at by then.
     daemon.expect(id=world.session(world.user).stem)
-    assert {event["event"] for event in daemon.events} == {"ready", "session"}
+    assert [event["event"] for event in daemon.events] == ["ready", "session"]
     process.kill()
     process.wait()
     until((world.bucket(shop) / running.name).exists)

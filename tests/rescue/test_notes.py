@@ -17,7 +17,7 @@ def test_every_line_of_a_joining_index_is_kept_but_a_repeated_link(world, memori
     world.write(source / "MEMORY.md", joining + "- [own](own.md)\n")
     world.write(target / "MEMORY.md", "# A\n- [own](own.md)\n")
     world.cli("relink", world.elsewhere, world.home, "--yes")
-    assert (target / "MEMORY.md").read_text() == "# A\n- [own](own.md)\n" + joining
+    assert (target / "MEMORY.md").read_text() == "# A\n- [own](own.md)\n" + joining + "- [db](db.md)\n- [z](z.md)\n"
     with (target / "MEMORY.md").open("a", newline="") as file:
         file.write("```\nlater\n```\n")
     world.cli("undo", "--yes")

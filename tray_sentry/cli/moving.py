@@ -24,16 +24,14 @@ def _show_outcome(result: Result) -> None:
         tell(["To go on with the conversation:", *(f"  {command}" for command in result.data)])
 
 
-def settle_interrupted(yes: bool, dry_run: bool) -> undo.Last | None:
+def settle_interrupted(yes: bool, dry_run: bool) -> undo.JournalledMove | None:
     """Finishes or undoes what was interrupted, and returns that."""
-    if not undo.is_interrupted():
-        return None
     try:
-        stopped = undo.last()
+        stopped = undo.interrupted()
     except DamagedJournal as damage:
         warn(str(damage))
         return None
-    if stopped.is_complete:
+    if stopped is None:
         return None
 
     news = f'"{stopped.title}" was interrupted.'

@@ -6,6 +6,7 @@ The hook has no time to open a database. A flag has a kind, a name, a time, and 
 import os
 import time
 
+from tray_sentry.core.layout import slug
 from tray_sentry.core.own_files import OwnFiles
 
 TYPE_CHECKING = False
@@ -22,6 +23,8 @@ RESCUED = "rescued"
 """By session id: it was moved, so its conversation names an earlier memory folder."""
 MEMORY_OF = "memory-of"
 """By process id. See `core.held_memory`."""
+DEPARTED = "departed"
+"""By `folder_name`. See `core.departures`."""
 HOOK_RAN = "hook-ran"
 """By `profile_name`: when the hook last ran."""
 HOOK_MISSED = "hook-missed"
@@ -55,6 +58,12 @@ class Flags:
         except OSError:
             pass
 
+    def clear(self, name: str) -> None:
+        try:
+            os.unlink(self.path(name))
+        except OSError:
+            pass
+
     def is_set(self, name: str) -> bool:
         return os.path.isfile(self.path(name))
 
@@ -83,12 +92,8 @@ class Flags:
         """`older_than` is in seconds."""
         edge = time.time() - older_than
         for name in self.names():
-            if name in keep or self.time_of(name) >= edge:
-                continue
-            try:
-                os.unlink(self.path(name))
-            except OSError:
-                pass
+            if name not in keep and self.time_of(name) < edge:
+                self.clear(name)
 
 
 def profile_name(root: str) -> str:
@@ -97,3 +102,8 @@ def profile_name(root: str) -> str:
         return str(os.stat(root).st_ino)
     except OSError:
         return "0"
+
+
+def folder_name(root: str, folder: str) -> str:
+    """For a flag about one start folder in one profile."""
+    return slug(f"{profile_name(root)}-{folder}")

@@ -13,7 +13,7 @@ from tray_sentry.core.paths import is_too_deep
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.quickjson import quote
 from tray_sentry.hook import warning, whereabouts
-from tray_sentry.hook.event import COMPACT, FORK, PROMPT, RESUME, SESSION_START, STOP, Event
+from tray_sentry.hook.event import COMPACT, FORK, PROMPT, RESUME, SESSION_START, STARTUP, STOP, Event
 
 
 class Reply:
@@ -69,13 +69,29 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
 
     warned = ""
     if may_warn:
-        warned = commands.runnable(warning.about(verdict, event, checker, own))
+        warnings = [warning.about(verdict, event, checker, own), _departure_line(event, where.folder, layout, own)]
+        warned = commands.runnable(" ".join(filter(None, warnings)))
     lines = [warned]
     if names_another_memory and verdict.held.memory_dir:
         lines.append(messages.rescued_line(verdict.held.memory_dir))
     if prefs.checkpoints:
         lines.append(_checkpoint_line(event, verdict, checker, own))
     return Reply(for_person=warned, for_model=" ".join(filter(None, lines)))
+
+
+def _departure_line(event: Event, folder: str, layout: Layout, own: OwnFiles) -> str:
+    """For `claude -c` in a folder whose latest conversation was moved away."""
+    if event.is_headless or event.source not in (STARTUP, RESUME) or event.is_trial:
+        return ""
+    folder = layout.start_dir(folder)
+    if not Flags(own, flags.DEPARTED).is_set(flags.folder_name(layout.root, folder)):
+        return ""
+    from tray_sentry.core import departures
+
+    departure = departures.take(own, layout, folder)  # A new start becomes the latest itself.
+    if departure is None or event.source == STARTUP or departure.session_id == event.session_id:
+        return ""
+    return departures.line(departure)
 
 
 def _may_name_another_memory(event: Event, own: OwnFiles) -> bool:

@@ -63,6 +63,15 @@ class Journal:
         self.plan = plan
 
     @property
+    def number(self) -> str:
+        return self.path.parent.name
+
+    @property
+    def time(self) -> float:
+        """When it was begun."""
+        return modified_ns(str(self.path)) / 1e9
+
+    @property
     def is_complete(self) -> bool:
         return self.path.name == DONE
 
@@ -194,6 +203,12 @@ def latest() -> Journal | None:
     return Journal(path, _read(path)) if path else None
 
 
+def numbered(number: str) -> Journal | None:
+    """One that is complete."""
+    path = _folder() / number / DONE
+    return Journal(path, _read(path)) if path.exists() else None
+
+
 def can_undo(since: float = 0) -> bool:
     path = _latest_file()
     try:
@@ -255,25 +270,42 @@ def carry_out(previewed: Plan, plan_again: Callable[[], Plan], progress: Progres
             raise Refused("The sessions or notes changed after the preview, so nothing was moved. Try again.")
         still_running.refuse_if_any(plan)
         remarks += _begin(plan).apply(progress, is_resuming=False)
-        for folder in _numbered()[:-KEEP]:
-            shutil.rmtree(folder, ignore_errors=True)
+        _remove_the_oldest()
         return remarks
 
 
+def record(plan: Plan) -> None:
+    """For a move that Claude Code has made, so that it can be undone. Claude Code is waiting, so this is quick."""
+    with Lock(state.own_files().rescue_lock, wait=2):
+        _refuse_unfinished()
+        _begin(plan).apply(lambda done, total: None, is_resuming=False)
+        _remove_the_oldest()
+
+
+def forget(number: str) -> None:
+    """For such a move, when Claude Code has taken it back."""
+    shutil.rmtree(_folder() / number, ignore_errors=True)
+
+
+def _remove_the_oldest() -> None:
+    for folder in _numbered()[:-KEEP]:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @contextlib.contextmanager
-def _still_latest(shown: Journal) -> Iterator[None]:
+def _unchanged(shown: Journal, must_be_latest: bool = True) -> Iterator[None]:
     with _lock():
-        if _latest_file() != shown.path:
+        if not shown.path.exists() or (must_be_latest and _latest_file() != shown.path):
             raise Refused("Another rescue or undo ran meanwhile, so nothing was changed. Try again.")
         still_running.refuse_if_any(shown.plan)
         yield
 
 
 def finish(journal: Journal, progress: Progress) -> list[str]:
-    with _still_latest(journal):
+    with _unchanged(journal):
         return journal.apply(progress, is_resuming=True)
 
 
-def undo(journal: Journal, progress: Progress) -> list[str]:
-    with _still_latest(journal):
+def undo(journal: Journal, progress: Progress, must_be_latest: bool = True) -> list[str]:
+    with _unchanged(journal, must_be_latest):
         return journal.revert(progress)

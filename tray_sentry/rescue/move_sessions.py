@@ -3,7 +3,10 @@
 import os
 from dataclasses import dataclass, field
 
-from tray_sentry.core import commands, notes
+from tray_sentry import state
+from tray_sentry.claude.projects import SUFFIX
+from tray_sentry.core import commands, departures, flags, notes
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import Place
 from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Refused
@@ -12,6 +15,8 @@ from tray_sentry.rescue.move_notes import NoteMove
 from tray_sentry.rescue.plan import Plan, SessionRow, TextRow
 from tray_sentry.rescue.planner import Planner, is_same_folder
 from tray_sentry.rescue.session_notes import Note, SessionNotes
+from tray_sentry.rescue.steps import SetFlag, Step
+from tray_sentry.rescue.transcript_steps import MovedByClaudeCode
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.destination import Choice
 from tray_sentry.sessions.indexed_profile import IndexedProfile
@@ -76,6 +81,7 @@ class _Rescue:
         request = self._request
         self._refuse_running()
         session_rows = self._move_sessions()
+        self._leave_word(session_rows)
         note_rows = self._move_notes()
         self._plan.rows += [*reversed(session_rows), *note_rows]
         self._plan.title = _title(session_rows, note_rows)
@@ -100,6 +106,14 @@ class _Rescue:
             if self._move_session(session, home):
                 rows.append(SessionRow(session.id, session.started, session.folder or session.bucket, home.path))
         return rows
+
+    def _leave_word(self, rows: list[SessionRow]) -> None:
+        sessions = {session.id: session for session in self._request.movable}
+        latest_by_folder = {row.origin: row for row in rows if sessions[row.session_id].folder}
+        leaving = set(self._plan.session_ids)
+        for folder, row in latest_by_folder.items():
+            if departures.is_the_latest(self._profile.layout, folder, sessions[row.session_id].modified, leaving):
+                self._plan.steps.append(_word_of_departure(self._profile, row))
 
     def _home_of(self, session: Session) -> Place:
         path = destination.path_of(session, self._request.choice)
@@ -146,10 +160,15 @@ class _Rescue:
                 self._plan.warnings.append(f"{_name(note)} stays, since memory is off in {short_path(home.path)}.")
             elif move := self._note_move(note, home, going):
                 homes[move] = home.path
-        self._name_those_that_stay([note for note in offered if note.is_touched and note.path not in going])
+        staying = [note for note in offered if note.editor and note.path not in going]
+        if staying and self._plan.session_ids:
+            self._plan.warnings.append(how_to_fetch(staying, self._home_of_an_editor(staying[0])))
 
         lines = move_notes.plan(self._planner, list(homes))
         return [TextRow(line, home) for line, home in zip(lines, homes.values(), strict=True)]
+
+    def _home_of_an_editor(self, note: Note) -> str:
+        return destination.home_of(self._profile, note.editor, self._request.choice).path
 
     def _note_move(self, note: Note, home: Place, going: dict[str, Note]) -> NoteMove | None:
         is_index = note.path == os.path.join(note.memory_dir, notes.INDEX)
@@ -162,22 +181,33 @@ class _Rescue:
             return None
         return NoteMove(note.path, note.memory_dir, os.path.realpath(home.memory_dir))
 
-    def _name_those_that_stay(self, staying: list[Note]) -> None:
-        if not staying or not self._plan.session_ids:
-            return
-        names = [_name(note) for note in staying[:_MAX_NAMED]]
-        if len(staying) > _MAX_NAMED:
-            names.append(f"{len(staying) - _MAX_NAMED} more")
-        is_one = len(staying) == 1
-        why = "" if all(note.is_own for note in staying) else ", since others wrote there too"
-        first_home = next(iter(self._homes.values())).path
-        command = f"tray-sentry rescue --note {commands.path_word(staying[0].path)}"
-        if len(self._homes) == 1:
-            command += f" --to {commands.path_word(first_home)}"
-        self._plan.warnings.append(
-            f"{listed(names)} {'stays' if is_one else 'stay'} behind{why}. "
-            f"`{command}` moves {'it' if is_one else 'the first'}."
-        )
+
+def made_by_claude_code(profile: IndexedProfile, session: Session, origin: str, home: str) -> Plan:
+    """For the journal of a move that has happened, by `/home` or `/cd`."""
+    row = SessionRow(session.id, session.started, origin, home)
+    source = os.path.join(profile.layout.history_dir(origin), session.id + SUFFIX)
+    target = os.path.join(profile.layout.history_dir(home), session.id + SUFFIX)
+    moved = [MovedByClaudeCode(source, target, origin), _word_of_departure(profile, row)]
+    return Plan(_title([row], []), profile.root, moved, session_ids=[session.id], rows=[row])
+
+
+def _word_of_departure(profile: IndexedProfile, row: SessionRow) -> Step:
+    path = Flags(state.own_files(), flags.DEPARTED).path(flags.folder_name(profile.root, row.origin))
+    return SetFlag(path, departures.flag_text(departures.Departure(row.session_id, row.home)))
+
+
+def staying_behind(staying: list[Note]) -> str:
+    """The beginning of a sentence."""
+    names = [_name(note) for note in staying[:_MAX_NAMED]]
+    if len(staying) > _MAX_NAMED:
+        names.append(f"{len(staying) - _MAX_NAMED} more")
+    return f"{listed(names)} {'stays' if len(staying) == 1 else 'stay'} behind"
+
+
+def how_to_fetch(staying: list[Note], home: str) -> str:
+    why = "" if all(note.is_own for note in staying) else ", since others wrote there too"
+    command = f"tray-sentry rescue --note {commands.path_word(staying[0].path)} --to {commands.path_word(home)}"
+    return f"{staying_behind(staying)}{why}. `{command}` moves {'it' if len(staying) == 1 else 'the first'}."
 
 
 def _name(note: Note) -> str:

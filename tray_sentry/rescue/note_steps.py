@@ -31,7 +31,10 @@ def _joined(lines: list[bytes]) -> bytes:
 
 @dataclass
 class Lines(Step):
-    """Adds lines to an index, or takes them out. Digests tell whether someone else has changed it since."""
+    """Adds lines to a text file, or takes them out. Digests tell whether someone else has changed it since.
+
+    It holds their text, so only journals of version 1 have it for an index.
+    """
 
     adding: bool
     lines: list[tuple[int, str]]

@@ -1,7 +1,6 @@
 """Turning "this goes there" into steps that overwrite nothing. Planning only reads."""
 
 import functools
-import json
 import os
 import stat
 from collections.abc import Callable
@@ -14,8 +13,9 @@ from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import MEMORY_FOLDER
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
-from tray_sentry.rescue import journal, steps
+from tray_sentry.rescue import journal, steps, transcript_steps
 from tray_sentry.rescue.plan import Plan, Span
+from tray_sentry.rescue.transcript_steps import DropEarlierPart
 from tray_sentry.sessions.index import Row
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 
@@ -51,7 +51,9 @@ class Planner:
         self._planned: dict[str, str] = {}
         """What will be at a path: the file that moves there, or "" for a folder."""
         self._removed: set[str] = set()
-        self._moved: set[str] = set()
+        self._relocated: dict[str, str] = {}
+        """By session, the present path of the transcript that gets the record of its move."""
+        self._appended: dict[str, str] = {}
         self._subagents_beside = functools.cache(profile.scanner.subagents_beside)
 
     # Files
@@ -76,7 +78,7 @@ class Planner:
             self._removed.add(path)
 
     def set_aside(self, source: str) -> None:
-        """Keeps an index or a link, so that undo has the very file to give back."""
+        """Keeps a link, so that undo has the very file to give back."""
         self.plan.steps.append(steps.Move(source, os.path.join(self._kept, str(len(self.plan.steps)))))
 
     def _drop_copy(self, source: str, twin: str) -> None:
@@ -137,45 +139,68 @@ class Planner:
     def obstacle(self, row: Row, folder: str) -> str:
         """Why a session cannot go to `folder`, if it cannot."""
         source = self.store.path(row.bucket, row.id)
+        stays = f"Session {plain(row.id[:8])} stays"
+        if is_link(source) or not os.access(source, os.W_OK):
+            return f"{stays}: its transcript {short_path(source)} is a link or cannot be written."
         bucket = self.bucket_for(folder)
         occupant = self.occupant(os.path.join(bucket, row.id + SUFFIX))
-        if is_link(source) or not os.access(source, os.W_OK):
-            return f"Session {plain(row.id[:8])} stays: its transcript is a link or cannot be written."
-        if (
-            occupant
-            and not is_same_folder(os.path.dirname(source), bucket)
-            and not steps.have_same_content(source, occupant)
-        ):
-            return f"Session {plain(row.id[:8])} stays: {short_path(folder)} has a different transcript with that id."
-        return ""
+        if not occupant or self._is_same_folder(os.path.dirname(source), bucket):
+            return ""
+        if DropEarlierPart.plan(source, occupant) or DropEarlierPart.plan(occupant, source):
+            return ""
+        return (
+            f"{stays}: {short_path(occupant)} is a different transcript with that id. "
+            "Both have gone on separately, so move the one that you do not need out of that folder."
+        )
 
     def move_session(self, row: Row, folder: str, keep_time: bool, rewrite: Rewrite | None = None) -> None:
         """As `/cd` does: the transcript and its side folder move, and a record says where to."""
         source = self.store.path(row.bucket, row.id)
         bucket = self.bucket_for(folder)
-        target = f"{bucket}{os.sep}{row.id}{SUFFIX}"
+        target = os.path.join(bucket, row.id + SUFFIX)
         self.make_folder(bucket)
         first_step = len(self.plan.steps)
-        if not self._is_same_folder(own_bucket := os.path.dirname(source), bucket):
-            self.move(source, target)
-            side = source.removesuffix(SUFFIX)
-            if row.id in self._names(own_bucket) and is_link(side):
-                self.move(side, os.path.join(bucket, row.id))
-            elif row.id in self._names(own_bucket) and os.path.isdir(side) and row.id != MEMORY_FOLDER:
-                self.move_side_folder(side, os.path.join(bucket, row.id))
-            for path in self._subagents_beside(row.bucket).get(row.id, ()):
-                self.move(path, os.path.join(bucket, os.path.basename(path)))
-        if row.id not in self._moved:
-            self._moved.add(row.id)
+        survivor = source
+        if not self._is_same_folder(os.path.dirname(source), bucket):
+            survivor = self._move_transcript(source, target)
+            self._move_side_files(row, bucket)
+
+        if self._relocated.get(row.id) != survivor:
+            append = transcript_steps.appending_relocation(survivor, target, row.id, folder, keep_time)
+            if rewrite:
+                append.offset += rewrite(survivor, target)
+            self.plan.steps.append(append)
+            self._appended[target] = append.data
+        if row.id not in self._relocated:
             self.plan.session_ids.append(row.id)
-            with open(source, "rb", buffering=0) as file:
-                facts = os.fstat(file.fileno())
-                file.seek(max(0, facts.st_size - 1))
-                lead = "" if file.read(1) in (b"", b"\n") else "\n"
-            size = facts.st_size + (rewrite(source, target) if rewrite else 0)
-            record = f'{{"type":"relocated","sessionId":{json.dumps(row.id)},"relocatedCwd":{json.dumps(folder)}}}'
-            self.plan.steps.append(steps.Append(target, size, f"{lead}{record}\n", keep_time, facts.st_mtime_ns))
             if row.id not in self._names(self._rescued.folder):
                 self.plan.steps.append(steps.Touch(self._rescued.path(row.id)))
+        self._relocated[row.id] = survivor
         if len(self.plan.steps) > first_step:
             self.plan.spans.append(Span(row.id, first_step, len(self.plan.steps)))
+
+    def _move_transcript(self, source: str, target: str) -> str:
+        """Of two parts of one transcript the longer wins. Returns where the one that ends at `target` is now."""
+        occupant = self.occupant(target)
+        if occupant and (drop := DropEarlierPart.plan(source, occupant)):
+            drop.twin = long_path(target)
+            self.plan.steps.append(drop)
+            return occupant
+        if occupant and (drop := DropEarlierPart.plan(occupant, source)):
+            if target in self._appended:  # By an earlier step, for a third copy.
+                drop.ending += self._appended[target]
+            drop.path = long_path(target)
+            self.plan.steps.append(drop)
+        self.plan.steps.append(steps.Move(source, target))
+        self._planned[target] = source
+        return source
+
+    def _move_side_files(self, row: Row, bucket: str) -> None:
+        side = self.store.path(row.bucket, row.id).removesuffix(SUFFIX)
+        has_side = row.id in self._names(os.path.dirname(side)) and row.id != MEMORY_FOLDER
+        if has_side and is_link(side):
+            self.move(side, os.path.join(bucket, row.id))
+        elif has_side and os.path.isdir(side):
+            self.move_side_folder(side, os.path.join(bucket, row.id))
+        for path in self._subagents_beside(row.bucket).get(row.id, ()):
+            self.move(path, os.path.join(bucket, os.path.basename(path)))

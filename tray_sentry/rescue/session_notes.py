@@ -24,8 +24,8 @@ class Note:
     memory_dir: str
     is_own: bool = False
     """One of the sessions created it, and all that changed it belong in one home. It goes with them unasked."""
-    is_touched: bool = False
-    """One of the sessions changed it."""
+    editor: Session | None = field(default=None, compare=False)
+    """One of the sessions that changed it."""
 
 
 @dataclass
@@ -59,7 +59,7 @@ class SessionNotes:
         """By its path, or by its name in the sessions' memory."""
         in_buckets = [os.path.realpath(self._layout.memory_in(name)) for name in self._profile.scanner.store.buckets()]
         memory_dirs = [*self._users, *in_buckets]
-        found = _notes_among([typed], memory_dirs)
+        found = _notes_among([os.path.expanduser(typed)], memory_dirs)
         found = found or _notes_among([os.path.join(folder, typed) for folder in self._users], memory_dirs)
         unloaded = {path: folder for path, folder in found.items() if not self._home_that_loads(folder)}
         found = unloaded or found
@@ -131,7 +131,7 @@ class SessionNotes:
         history = self._history(path)
         homes = {self._where_it_belongs(session) for session in history.editors}
         is_own = bool(self._ours(history.creators)) and len(homes) == 1 and None not in homes
-        return Note(path, memory_dir, is_own=is_own, is_touched=bool(self._ours(history.editors)))
+        return Note(path, memory_dir, is_own=is_own, editor=next(iter(self._ours(history.editors)), None))
 
     def _ours(self, sessions: list[Session]) -> list[Session]:
         return [session for session in sessions if session.id in self._ids]

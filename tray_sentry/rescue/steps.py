@@ -230,7 +230,10 @@ class DropCopy(Step):
 
         _make_parent(self.path)
         with files.replacing(Path(self.path), finish) as draft:
-            draft.writelines(_first_bytes(self.twin, size))
+            draft.writelines(self._content(size))
+
+    def _content(self, size: int) -> Iterator[bytes]:
+        return _first_bytes(self.twin, size)
 
 
 def _make_folder(path: str, mode: int) -> None:
@@ -365,6 +368,16 @@ class Touch(Step):
 
     def revert(self) -> None:
         files.remove(Path(self.path))
+
+
+@dataclass
+class SetFlag(Touch):
+    """One of `core.flags`, with a text."""
+
+    text: str
+
+    def apply(self) -> None:
+        files.write(Path(self.path), os.fsencode(self.text))
 
 
 @dataclass

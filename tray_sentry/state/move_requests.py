@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tray_sentry import state
+from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.state import inbox, records
 from tray_sentry.storage import files
 
@@ -19,6 +20,8 @@ class MoveRequest:
     to: str
     process: dict[str, Any]
     """The fields of its `RunningSession`. A process writes to its transcript until it has ended."""
+    undoes: str = ""
+    """If it is to go back: the number of the journal of its move."""
 
 
 def _name(session_id: str) -> str:
@@ -46,6 +49,10 @@ def _load(name: str) -> MoveRequest | None:
 
 def of(session_id: str) -> MoveRequest | None:
     return _load(f"{_name(session_id)}.json")
+
+
+def time_of(request: MoveRequest) -> float:
+    return modified_ns(f"{_name(request.session_id)}.json") / 1e9
 
 
 def pending() -> list[MoveRequest]:

@@ -4,13 +4,16 @@ import os
 
 from tray_sentry import state
 from tray_sentry.actions.moves import rescue
+from tray_sentry.actions.plugin import setting_out
 from tray_sentry.actions.plugin.exchange import Exchange
-from tray_sentry.actions.plugin.messages import Turn
+from tray_sentry.actions.plugin.messages import TAKE_NOTES, Turn
 from tray_sentry.core import commands, flags, messages
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.held_memory import HeldMemory
 from tray_sentry.core.layout import Place
 from tray_sentry.core.text import counted, folder_name, listed, short_path
+from tray_sentry.errors import EXPECTED, describe
+from tray_sentry.rescue import journal, move_sessions
 from tray_sentry.sessions.destination import Choice
 from tray_sentry.state import inbox, move_requests
 
@@ -19,34 +22,77 @@ _REWIND = "rewind"
 
 def arrive(exchange: Exchange) -> None:
     kept = exchange.kept
-    verdicts = exchange.profile.verdicts
-    came_from = verdicts.assess(kept.root)
+    origin = kept.root
+    was_cancelled = kept.is_requested and move_requests.of(exchange.question.id) is None
+    has_come_back = kept.is_going_back
+    _end_the_journey(exchange)
     kept.root = exchange.question.root
-    kept.going_to = ""
     kept.moved = True
-    verdict = verdicts.assess(kept.root).verdict
+    if has_come_back:
+        _arrive_back(exchange)
+    elif was_cancelled:
+        setting_out.go_back(exchange, origin)
+    else:
+        _arrive_in_a_project(exchange, origin)
+    inbox.DAEMON.send(inbox.REFRESH)
+
+
+def _end_the_journey(exchange: Exchange) -> None:
+    exchange.kept.going_to = ""
+    exchange.kept.is_requested = False
+    exchange.kept.is_going_back = False
+
+
+def _arrive_back(exchange: Exchange) -> None:
+    question = exchange.question
+    request = move_requests.of(question.id)
+    if request and request.undoes:
+        journal.forget(request.undoes)
+        move_requests.remove(question.id)
+    exchange.kept.notes = []
+    exchange.say(f"Moved back to {short_path(question.root)}.")
+    place = exchange.profile.verdicts.place(question.root)
+    if _is_another_memory(exchange, place):
+        _hand_over_memory(exchange, place)
+
+
+def _arrive_in_a_project(exchange: Exchange, origin: str) -> None:
+    verdicts = exchange.profile.verdicts
+    verdict = verdicts.assess(exchange.question.root).verdict
     if not (verdict and verdict.project and verdict.project.memory_id == verdict.start.memory_id):
         return
-
     move_requests.remove(exchange.question.id)
-    is_new_memory = verdicts.place(exchange.held().handed).memory_id != verdict.start.memory_id
-    if not (is_new_memory or came_from.misplaced):  # Such as into a worktree of the same project.
+    is_new_memory = _is_another_memory(exchange, verdict.start)
+    if not (is_new_memory or verdicts.assess(origin).misplaced):  # Such as into a worktree of the same project.
         return
+
     exchange.say(f"Moved to {folder_name(verdict.project.path)}, with its instructions, settings and history.")
     if is_new_memory:
         _hand_over_memory(exchange, verdict.start)
         _offer_notes(exchange)
+    _put_in_the_journal(exchange, origin)
     silenced = Flags(state.own_files(), flags.SILENCED)
     if exchange.question.turn != Turn.NONE and not silenced.is_set(_REWIND):
         silenced.set(_REWIND)
         exchange.say("Edits made before a move cannot be rewound after it.")
-    inbox.DAEMON.send(inbox.REFRESH)
+
+
+def _is_another_memory(exchange: Exchange, place: Place) -> bool:
+    return exchange.profile.verdicts.place(exchange.held().handed).memory_id != place.memory_id
+
+
+def _put_in_the_journal(exchange: Exchange, origin: str) -> None:
+    plan = move_sessions.made_by_claude_code(exchange.profile, exchange.session(), origin, exchange.question.root)
+    try:
+        journal.record(plan)
+    except EXPECTED as error:
+        exchange.say(f"`tray-sentry undo` cannot reverse this move. {describe(error)}")
 
 
 def fail_to_arrive(exchange: Exchange) -> None:
     """As when the person declines to trust the folder."""
     exchange.say(f"This session was not moved to {short_path(exchange.kept.going_to)}, and stays where it is.")
-    exchange.kept.going_to = ""
+    _end_the_journey(exchange)
     move_requests.remove(exchange.question.id)
 
 
@@ -75,11 +121,18 @@ def check_memory(exchange: Exchange) -> None:
 
 
 def _offer_notes(exchange: Exchange) -> None:
+    """The row offers its own. They are also named, since the row may go unanswered."""
     session = exchange.session()
-    if session.bucket:
-        request = rescue.Request([session], choice=Choice(for_all=exchange.question.root))
-        offered = rescue.notes_to_offer(exchange.catalog.refresh(), request)
-        exchange.kept.notes = [note.path for note in offered if note.is_own]
+    if not session.bucket:
+        return
+    home = exchange.question.root
+    offered = rescue.notes_to_offer(exchange.catalog.refresh(), rescue.Request([session], choice=Choice(for_all=home)))
+    own = [note for note in offered if note.is_own]
+    exchange.kept.notes = [note.path for note in own]
+    if own:
+        exchange.say(f"{move_sessions.staying_behind(own)} until you type /home {TAKE_NOTES}.")
+    if others := [note for note in offered if note.editor and not note.is_own]:
+        exchange.say(move_sessions.how_to_fetch(others, home))
 
 
 def settle_notes(exchange: Exchange, takes_them: bool) -> None:

@@ -33,6 +33,9 @@ class Kept:
     launch: str
     root: str = ""
     going_to: str = ""
+    is_requested: bool = False
+    """The move in progress was asked for from outside, and so can still be cancelled from there."""
+    is_going_back: bool = False
     moved: bool = False
     is_unchecked: bool = False
     """No turn has shown yet whether the memory arrived."""

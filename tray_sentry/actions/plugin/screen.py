@@ -22,6 +22,8 @@ def fill(exchange: Exchange, session: Session) -> None:
     if at_launch.memory_id != handed.memory_id:
         answer.memory = {"from": at_launch.memory_dir or _MATCHES_NOTHING, "to": handed.memory_dir}
     answer.after_turn = kept.is_unchecked or move_requests.of(session.id) is not None
+    if kept.moved or session.assessment.misplaced:  # A move from outside may be asked for, or undone.
+        answer.signal = str(move_requests.signal_file(session.id))
     if kept.notes:
         answer.row = _notes_row(kept.notes)
 
@@ -42,7 +44,6 @@ def _notes_row(paths: list[str]) -> Row:
 
 def _for_a_stray(exchange: Exchange, session: Session) -> None:
     answer = exchange.answer
-    answer.signal = str(move_requests.signal_file(session.id))
     if exchange.has_chosen_to_stay():
         return
     home = destination.path_of(session)

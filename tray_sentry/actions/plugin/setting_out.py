@@ -2,7 +2,7 @@
 
 from tray_sentry import state
 from tray_sentry.actions import sessions
-from tray_sentry.actions.moves import live
+from tray_sentry.actions.moves import signals
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import Turn
 from tray_sentry.claude import running
@@ -45,11 +45,22 @@ def unasked(exchange: Exchange, session: Session) -> None:
     is_busy = exchange.question.turn == Turn.RUNNING or exchange.kept.going_to
     if is_busy or len(session.processes) > 1:
         return
-    if request := move_requests.of(session.id):
+    request = move_requests.of(session.id)
+    if request and request.undoes:
+        go_back(exchange, request.to)
+    elif request:
         _go(exchange, session, Choice(for_all=request.to))
+        exchange.kept.is_requested = True
     elif _may_move_automatically(exchange, session):
         exchange.kept.moved = True  # Only once, so that it gives way to a declined question and to a typed /cd.
         _go(exchange, session, Choice())
+
+
+def go_back(exchange: Exchange, folder: str) -> None:
+    """To where it came from, which need not be a home."""
+    exchange.kept.is_going_back = True
+    exchange.kept.going_to = folder
+    exchange.answer.cd = folder
 
 
 def _may_move_automatically(exchange: Exchange, session: Session) -> bool:
@@ -66,7 +77,7 @@ def _may_move_automatically(exchange: Exchange, session: Session) -> bool:
 def _go(exchange: Exchange, session: Session, choice: Choice) -> None:
     path = destination.home_of(exchange.profile, session, choice).path
     if len(session.processes) > 1:
-        why = live.why_several_cannot_move(session.processes)
+        why = signals.why_several_cannot_move(session.processes)
         raise Refused(f"This session was not moved. {why} Exit it elsewhere, and try again.")
     exchange.kept.going_to = path
     exchange.answer.cd = path

@@ -1,0 +1,108 @@
+"""The steps for a transcript that has a shorter copy, and for one that Claude Code has moved itself."""
+
+import errno
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tray_sentry.claude.projects import SUFFIX
+from tray_sentry.core.quickjson import load_object
+from tray_sentry.core.text import short_path
+from tray_sentry.rescue import steps
+from tray_sentry.rescue.steps import Append, DropCopy, Move, MoveFolder, Step, exists
+from tray_sentry.storage import files
+
+_MAX_RECORD = 64 * 1024
+
+
+def relocation(session_id: str, folder: str) -> str:
+    """The record by which Claude Code knows where a session was moved to."""
+    record = {"type": "relocated", "sessionId": session_id, "relocatedCwd": folder}
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def appending_relocation(present_path: str, path: str, session_id: str, folder: str, keep_time: bool) -> Append:
+    """For a transcript that is at `present_path` now, and will be at `path` by then."""
+    with open(present_path, "rb", buffering=0) as file:
+        facts = os.fstat(file.fileno())
+        file.seek(max(0, facts.st_size - 1))
+        lacks_an_end = file.read(1) not in (b"", b"\n")
+    data = ("\n" if lacks_an_end else "") + relocation(session_id, folder)
+    return Append(path, facts.st_size, data, keep_time, facts.st_mtime_ns)
+
+
+def _last_relocations(path: str, size: int) -> bytes:
+    """Those that end the file. A move adds one to one copy and not to the other."""
+    with open(path, "rb") as file:
+        file.seek(max(0, size - _MAX_RECORD))
+        lines = file.read(_MAX_RECORD).splitlines(keepends=True)
+    ending = b""
+    while lines and load_object(lines[-1]).get("type") == "relocated":
+        ending = lines.pop() + ending
+    return ending
+
+
+@dataclass
+class DropEarlierPart(DropCopy):
+    """Deletes a transcript that its twin begins with."""
+
+    ending: str
+    """What it has after that shared part."""
+
+    @classmethod
+    def plan(cls, path: str, twin: str) -> "DropEarlierPart | None":
+        """None if the two have gone separate ways."""
+        if os.path.islink(path) or os.path.islink(twin) or not (os.path.isfile(path) and os.path.isfile(twin)):
+            return None
+        facts = os.stat(path)
+        ending = _last_relocations(path, facts.st_size)
+        size = facts.st_size - len(ending)
+        digest = steps.digest_of_start(path, size)
+        if steps.digest_of_start(twin, size) != digest:
+            return None
+        return cls(path, twin, size, digest, facts.st_mode & 0o7777, facts.st_mtime_ns, ending.decode("latin-1"))
+
+    def apply(self) -> None:
+        if not (exists(self.path) and exists(self.twin)):  # The twin may have taken its place already.
+            return
+        is_unchanged = os.path.getsize(self.path) == self.size + len(self.ending)
+        if not is_unchanged or steps.digest_of_start(self.twin, self.size) != self.digest:
+            raise FileExistsError(errno.EEXIST, "it has changed meanwhile, so it is not deleted", self.path)
+        files.remove(Path(self.path))
+
+    def _content(self, size: int) -> Iterator[bytes]:
+        return itertools.chain(super()._content(size), [self.ending.encode("latin-1")])
+
+
+@dataclass
+class MovedByClaudeCode(Step):
+    """Only for undo: `/cd` has taken a running session's transcript from `path` to `target`."""
+
+    target: str
+    origin_folder: str
+
+    @property
+    def session_id(self) -> str:
+        return os.path.basename(self.path).removesuffix(SUFFIX)
+
+    def apply(self) -> None:
+        pass
+
+    def revert(self) -> str | None:
+        if exists(self.target):
+            if remark := Move(self.path, self.target).revert():
+                return remark
+        elif not exists(self.path):
+            return f"The session is no longer in {short_path(os.path.dirname(self.target))}, or never had a prompt."
+        side_folder = self.target.removesuffix(SUFFIX)
+        remark = MoveFolder(self.path.removesuffix(SUFFIX), side_folder).revert() if exists(side_folder) else None
+        record = relocation(self.session_id, self.origin_folder).encode()
+        if not _last_relocations(self.path, os.path.getsize(self.path)).endswith(record):
+            appending_relocation(self.path, self.path, self.session_id, self.origin_folder, keep_time=True).apply()
+        return remark
+
+    def folders(self) -> set[str]:
+        return {os.path.dirname(self.path), os.path.dirname(self.target)}
