@@ -178,3 +178,8 @@ def test_dismissing_a_collision_does_not_cover_a_further_folder(world):
 def test_a_bucket_that_was_renamed_by_hand_to_follow_its_project(world):
     world.session(world.root / "w/earlier", world.bucket(world.home))
     assert findings(world) == {}
+
+
+def test_dismiss_takes_a_projects_name(world):
+    assert "Dismissed 0 sessions" in world.cli("dismiss", "proj").stdout
+    assert "Did you mean proj?" in world.cli("dismiss", "pro", code=1).stderr

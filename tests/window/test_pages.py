@@ -318,3 +318,15 @@ def test_a_trackpad_scrolls_and_quitting_from_the_mac_menu_asks_about_changes(wo
     ui.page.machines.canonical.text.set(str(world.elsewhere))
     ui.app.tk.call("::tk::mac::Quit")
     assert ui.dialog().title() == "Unsaved changes"
+
+
+def test_the_relink_dialog_takes_a_projects_name(world, window):
+    session = world.session(world.home)
+    new = world.home.rename(world.root / "w/shop")
+    world.write(new / "CLAUDE.md")
+    ui = window("audit")
+    ui.press("Relink…")
+    ui.dialog().new.set("shop")
+    ui.press("Relink", ui.dialog())
+    ui.press("Close")
+    assert (world.bucket(new) / session.name).exists()

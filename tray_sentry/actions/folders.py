@@ -36,7 +36,7 @@ def validate(field: Field, value: Any, draft: Draft) -> None:
     disk = draft.disk
     if field == Field.OTHER_MACHINES_HOME:
         text = value.strip(" \"'") if isinstance(value, str) else ""
-        if not (text[:1] in tuple("~$%") or LINUX.is_absolute(text) or WINDOWS.is_absolute(text)):
+        if not (text.startswith(("~", "$", "%")) or LINUX.is_absolute(text) or WINDOWS.is_absolute(text)):
             raise Refused("Write the other machine's folder in full, as that machine does, or from ~.")
         return
     try:
@@ -44,7 +44,8 @@ def validate(field: Field, value: Any, draft: Draft) -> None:
     except config.PathProblem as problem:
         if isinstance(problem, config.OtherSystem) and field in (Field.ALLOWED, Field.ALLOWED_WITH_SUBFOLDERS):
             return  # These lists are shared by all machines.
-        raise Refused(f"{str(problem)[:1].upper()}{str(problem)[1:]}.") from None
+        cause = str(problem)
+        raise Refused(f"{cause[:1].upper()}{cause[1:]}.") from None
     spellings = (folder, disk.real(folder))
     if field == Field.ALLOWED_WITH_SUBFOLDERS and any(covers_everything(disk.flavour.key(p)) for p in spellings):
         raise Refused(f"{short_path(folder)} with its subfolders would allow every folder.")
@@ -69,12 +70,10 @@ def too_broad(prefix: str, draft: Draft) -> str:
         prefix = config.expand(prefix, draft.disk)
     if covers(key(prefix), key(draft.disk.user_dir)):
         return f"{short_path(prefix)} holds your user folder, so nearly every wrong start would be allowed."
-    held = [home for _, home in draft.expanded_homes() if covers(key(prefix), key(home))]
-    return (
-        f"{short_path(prefix)} holds the home {short_path(held[0])}, so starts near it would be allowed."
-        if held
-        else ""
-    )
+    for _, home in draft.expanded_homes():
+        if covers(key(prefix), key(home)):
+            return f"{short_path(prefix)} holds the home {short_path(home)}, so starts near it would be allowed."
+    return ""
 
 
 def edit(catalog: Catalog, profile: Profile, change: Callable[[Draft], str]) -> Result:
@@ -98,7 +97,9 @@ def _machine_and_folder(
     if machine is not None:
         validate_name(machine, [])
     key = draft.key_of(machine)
-    return key, _meant(folder, draft.homes(key), absolute) if key == draft.this_machine else folder
+    if key != draft.this_machine:
+        return key, folder
+    return key, _meant(folder, draft.homes(key), absolute)
 
 
 def add_home(

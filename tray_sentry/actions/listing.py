@@ -16,6 +16,11 @@ TITLES_QUESTION = (
 )
 
 
+def should_ask_about_titles() -> bool:
+    preferences = prefs.load()
+    return not preferences.titles and not preferences.titles_asked
+
+
 def described(catalog: Catalog, sessions: Iterable[Session], progress: Progress | None = None) -> list[Session]:
     """The newest first. This reads what is new in their transcripts."""
     found = list(sessions)
@@ -50,7 +55,9 @@ def project_label(session: Session) -> str:
     if session.project:
         return folder_name(session.project)
     candidates = session.assessment.project_candidates
-    return " or ".join(map(folder_name, candidates[:2])) + "?" if candidates else ""
+    if not candidates:
+        return ""
+    return " or ".join(folder_name(path) for path in candidates[:2]) + "?"
 
 
 def fits(session: Session, search: str) -> bool:

@@ -39,12 +39,18 @@ class Offer:
 
 
 def sessions_of(catalog: Catalog, selection: Selection) -> list[Session]:
-    return [s for g in selection for s in g.sessions or sessions.misplaced_in(catalog, g.folder, g.latest.profile)]
+    found = []
+    for group in selection:
+        found += group.sessions or sessions.misplaced_in(catalog, group.folder, group.latest.profile)
+    return found
 
 
 def _concerned(selection: Selection) -> list[Session]:
     """Those that were chosen or announced, and never a folder's whole history."""
-    return [s for group in selection for s in group.sessions or group.announced or [group.latest]][:MAX_ANNOUNCED]
+    found = []
+    for group in selection:
+        found += group.sessions or group.announced or [group.latest]
+    return found[:MAX_ANNOUNCED]
 
 
 def move_label(homes: list[str]) -> str:
@@ -84,20 +90,27 @@ def open_label(home: str) -> str:
     return f"Open Claude Code in {folder_name(home)}"
 
 
-OPEN = Offer(
-    lambda selection: open_label(_only_home(selection)),
-    lambda catalog, selection: sessions.open_claude(
-        catalog.profile(selection[0].latest.profile).layout, _only_home(selection)
-    ),
-    lambda selection: bool(_only_home(selection)) and not all(group.latest.headless for group in selection),
-    is_slow=True,
-)
+def _can_open(selection: Selection) -> bool:
+    return bool(_only_home(selection)) and not all(group.latest.headless for group in selection)
+
+
+def _open(catalog: Catalog, selection: Selection) -> Result:
+    layout = catalog.profile(selection[0].latest.profile).layout
+    return sessions.open_claude(layout, _only_home(selection))
+
+
+def _move_in_the_window(catalog: Catalog, selection: Selection) -> Result:
+    options = []
+    for session in _concerned(selection):
+        options += ["--session", session.id]
+    return processes.open_window("sessions", *options)
+
+
+OPEN = Offer(label=lambda selection: open_label(_only_home(selection)), run=_open, condition=_can_open, is_slow=True)
 MOVE = Offer(
-    lambda selection: move_label([destination.path_of(session) for session in _concerned(selection)]),
-    lambda catalog, selection: processes.open_window(
-        "sessions", *(word for session in _concerned(selection) for word in ("--session", session.id))
-    ),
-    lambda selection: len({group.latest.profile for group in selection}) == 1,
+    label=lambda selection: move_label([destination.path_of(session) for session in _concerned(selection)]),
+    run=_move_in_the_window,
+    condition=lambda selection: len({group.latest.profile for group in selection}) == 1,
     is_slow=True,
 )
 
@@ -130,11 +143,11 @@ CANCEL_MOVE = Offer(
     lambda selection: any(map(live.is_waiting, _concerned(selection))),
 )
 ALLOW = Offer(
-    lambda selection: "Allow these folders" if selection[1:] or _has_scratch(selection) else "Allow this folder",
+    lambda selection: "Allow these folders" if len(selection) > 1 or _has_scratch(selection) else "Allow this folder",
     lambda catalog, selection: joined([folders.allow(catalog, g.folder, g.latest.profile) for g in selection]),
 )
 MAKE_HOME = Offer(
-    lambda selection: "Make them homes" if selection[1:] else "Make it a home",
+    lambda selection: "Make them homes" if len(selection) > 1 else "Make it a home",
     lambda catalog, selection: joined([folders.add_home(catalog, g.folder, g.latest.profile) for g in selection]),
     lambda selection: not _has_scratch(selection) and all(map(_could_be_a_home, selection)),
 )
@@ -148,13 +161,22 @@ FOR_ONE_RUNNING = (MOVE_NOW, CANCEL_MOVE)
 
 
 def on_notification(selection: Selection) -> list[Offer]:
+    return [offer for offer in (MOVE_NOW, *_likeliest_offers(selection)) if offer.applies(selection)]
+
+
+def _likeliest_offers(selection: Selection) -> list[Offer]:
     """Some desktops show only three. Allowing is left out where one click would cover folders that are not named."""
-    offers = [OPEN, DISMISS] if selection[1:] else [OPEN, ALLOW, DISMISS]
-    if not (selection[1:] or _only_home(selection)):
-        offers = [MAKE_HOME if _is_a_checkout(selection[0]) else MOVE, ALLOW, DISMISS]
-    elif not selection[1:] and selection[0].latest.assessment.worked_in:
-        offers = [OPEN, DISMISS] if MOVE_NOW.applies(selection) else [MOVE, OPEN, DISMISS]
-    return [offer for offer in (MOVE_NOW, *offers) if offer.applies(selection)]
+    if len(selection) > 1:
+        return [OPEN, DISMISS]
+    group = selection[0]
+    if not _only_home(selection):
+        first = MAKE_HOME if _is_a_checkout(group) else MOVE
+        return [first, ALLOW, DISMISS]
+    if not group.latest.assessment.worked_in:
+        return [OPEN, ALLOW, DISMISS]
+    if MOVE_NOW.applies(selection):
+        return [OPEN, DISMISS]
+    return [MOVE, OPEN, DISMISS]
 
 
 @dataclass(frozen=True)

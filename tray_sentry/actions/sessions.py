@@ -1,6 +1,5 @@
 """Dismissing sessions and findings, and opening Claude Code in a home."""
 
-import contextlib
 import functools
 import os
 import shutil
@@ -15,11 +14,12 @@ from tray_sentry.core import commands
 from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import counted, plain, short_path
-from tray_sentry.errors import NoMainHome, NoTerminal, ProjectUnknown, Refused
+from tray_sentry.errors import NoMainHome, NoTerminal, ProjectUnknown, Refused, UnknownName
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.destination import Choice
 from tray_sentry.sessions.indexed_profile import IndexedProfile
+from tray_sentry.sessions.names import Names
 from tray_sentry.sessions.session import Session
 from tray_sentry.sessions.work_reader import WorkReader
 from tray_sentry.state import inbox, prefs
@@ -30,13 +30,36 @@ def started_in(profile: IndexedProfile, folder: str, sessions: Iterable[Session]
     """`folder` may also be a group of scratch folders."""
     key = functools.cache(profile.layout.flavour.key)
     wanted = {key(folder), key(profile.layout.start_dir(folder))}
-    return [s for s in sessions if s.profile == profile.root and wanted & {key(s.folder), key(group_of(s.folder))}]
+    own = [session for session in sessions if session.profile == profile.root]
+    return [session for session in own if key(session.folder) in wanted or key(group_of(session.folder)) in wanted]
 
 
 def misplaced_in(catalog: Catalog, folder: str, profile: str = "") -> list[Session]:
     """The recent ones that are not dismissed."""
     recent = [session for session in catalog.misplaced() if not session.dismissed]
-    return [s for each in catalog.profiles if profile in ("", each.root) for s in started_in(each, folder, recent)]
+    found = []
+    for each in catalog.profiles:
+        if not profile or profile == each.root:
+            found += started_in(each, folder, recent)
+    return found
+
+
+def named(catalog: Catalog, names: Names, targets: Iterable[str]) -> list[Session]:
+    """Each target is a folder, the start of an id, or a project's name, in that order."""
+    ids = [session.id for session in catalog.sessions()]
+    prefixes = []
+    found = []
+    for target in targets:
+        is_an_id = any(session_id.startswith(target) for session_id in ids)
+        if is_an_id and not os.path.isdir(target):
+            prefixes.append(target)
+            continue
+        try:
+            folder = names.folder(target)
+        except UnknownName as unknown:
+            raise Refused(f"No session's id starts with {plain(target)}. {unknown}") from None
+        found += misplaced_in(catalog, folder)
+    return catalog.find(prefixes) + found
 
 
 def dismiss(catalog: Catalog, sessions: Iterable[Session]) -> Result:
@@ -52,7 +75,8 @@ def dismiss_all(catalog: Catalog) -> Result:
 
 def dismiss_findings(catalog: Catalog, ids: Iterable[str]) -> Result:
     known = {finding.id: finding for finding in survey.find(catalog, dismissed_too=True)}
-    if unknown := (wanted := set(ids)) - known.keys():
+    wanted = set(ids)
+    if unknown := wanted - known.keys():
         raise Refused(f"The audit has no finding {plain(unknown.pop())}.")
     for finding_id in wanted:
         Dismissals(catalog.notices).add(known[finding_id])
@@ -84,22 +108,43 @@ def open_home(profile: IndexedProfile, folder: str = "") -> Result:
 def open_claude(layout: Layout, folder: str, session_id: str = "") -> Result:
     """In a new terminal. It may wait a second for that, so the tray and the window call it on a thread of its own."""
     state.refuse_in_demo("start Claude Code")
-    if session_id[:1] == "-":
+    if session_id.startswith("-"):
         raise Refused(f"{plain(session_id)} is not a session id.")
-    host = system.current()
-    places = [os.environ.get("PATH", ""), *map(str, host.claude_folders())]
-    claude = "claude" if host.types_commands else shutil.which("claude", path=os.pathsep.join(filter(None, places)))
-    is_default = layout.root == os.path.join(layout.disk.user_dir, ".claude") and "CLAUDE_CONFIG_DIR" not in os.environ
-    opened = Result(f"Opened Claude Code in {short_path(folder)}.")
-    if host.has_desktop() and not layout.disk.mount:
-        # The link can neither resume nor choose a profile, and refuses network paths.
-        link = f"claude-cli://open?cwd={quote(os.fsencode(folder), safe='')}"
-        if is_default and not session_id and not folder.startswith("\\\\") and host.open_claude_link(link):
-            return opened
-        arguments = ["--resume", session_id] if session_id else []
-        variables = {} if is_default else {"CLAUDE_CONFIG_DIR": layout.root}
-        with contextlib.suppress(OSError):
-            if claude and host.open_terminal(folder, [claude, *arguments], variables, prefs.load().terminal):
-                return opened
+    claude = _claude_program()
+    can_open = system.current().has_desktop() and not layout.disk.mount
+    if can_open and (
+        _open_by_link(layout, folder, session_id) or _open_in_terminal(claude, layout, folder, session_id)
+    ):
+        return Result(f"Opened Claude Code in {short_path(folder)}.")
     why = "No terminal could be opened" if claude else "The claude program was not found"
     raise NoTerminal(why, commands.claude_in(folder, session_id))
+
+
+def _claude_program() -> str | None:
+    host = system.current()
+    if host.types_commands:
+        return "claude"
+    places = [os.environ.get("PATH", ""), *map(str, host.claude_folders())]
+    return shutil.which("claude", path=os.pathsep.join(place for place in places if place))
+
+
+def _is_default_profile(layout: Layout) -> bool:
+    return layout.root == os.path.join(layout.disk.user_dir, ".claude") and "CLAUDE_CONFIG_DIR" not in os.environ
+
+
+def _open_by_link(layout: Layout, folder: str, session_id: str) -> bool:
+    """The link can neither resume nor choose a profile, and refuses network paths."""
+    if session_id or not _is_default_profile(layout) or folder.startswith("\\\\"):
+        return False
+    return system.current().open_claude_link(f"claude-cli://open?cwd={quote(os.fsencode(folder), safe='')}")
+
+
+def _open_in_terminal(claude: str | None, layout: Layout, folder: str, session_id: str) -> bool:
+    if not claude:
+        return False
+    command = [claude, "--resume", session_id] if session_id else [claude]
+    variables = {} if _is_default_profile(layout) else {"CLAUDE_CONFIG_DIR": layout.root}
+    try:
+        return system.current().open_terminal(folder, command, variables, prefs.load().terminal)
+    except OSError:
+        return False

@@ -52,43 +52,53 @@ class Adviser:
 
     def on_gone_folder(self, folder: str) -> Advice:
         guess = self.guess(folder)
-        command = f"`tray-sentry relink {path_word(folder)} {path_word(guess) if guess else 'NEW_FOLDER'}`"
+        target = path_word(guess) if guess else "NEW_FOLDER"
+        command = f"`tray-sentry relink {path_word(folder)} {target}`"
         text = f"It may now be {short_path(guess)}, but that is only a guess." if guess else ""
         return Advice(text, f"If it moved, {command} takes its sessions and notes along.")
 
     def on(self, session: Session) -> Advice:
         """On the folder that it started in."""
-        folder = group_of(session.folder)
-        profile = self._profile
-        disk = profile.layout.disk
         verdict = session.assessment.verdict
         if verdict is None:
             return Advice()
         if verdict.memory_loss and not verdict.project:
             return Advice(messages.loss_cause(verdict.memory_loss), messages.loss_command(verdict.memory_loss))
-        is_project = verdict.status == rule.HOMELESS or (verdict.status == rule.HOME and profile.config.auto_homes)
-        if is_project and verdict.start.presence == GONE and not (is_scratch_group(folder) or session.headless):
-            text, command = self.on_gone_folder(folder)
-            return Advice(f"This folder no longer exists. {text}".strip(), command)
+        if self._may_be_a_gone_project(session, verdict):
+            relink = self.on_gone_folder(group_of(session.folder))
+            return Advice(f"This folder no longer exists. {relink.text}".strip(), relink.command)
         if not verdict.misplaced:
             return Advice()
-        if is_scratch_group(folder) or session.how == How.DESKTOP_APP:
+        return self._on_what_started_it(session) or self._on_the_folder(group_of(session.folder), verdict)
+
+    def _may_be_a_gone_project(self, session: Session, verdict: rule.Verdict) -> bool:
+        if verdict.start.presence != GONE or session.headless or is_scratch_group(group_of(session.folder)):
+            return False
+        if verdict.status == rule.HOME:
+            return self._profile.config.auto_homes
+        return verdict.status == rule.HOMELESS
+
+    def _on_what_started_it(self, session: Session) -> Advice | None:
+        if is_scratch_group(group_of(session.folder)) or session.how == How.DESKTOP_APP:
             return Advice("The Desktop app starts here unless you choose a folder. Choose one in its folder picker.")
         if session.headless:
-            return for_a_script(session, disk.user_dir)
+            return for_a_script(session, self._profile.layout.disk.user_dir)
         if session.how == How.EDITOR:
             return Advice("An editor starts Claude Code in the folder that it has open. Open the project's folder.")
-        guard = (
-            "" if ledger.SHELL in self._installed else "`tray-sentry setup --shell` asks you before each such start."
-        )
-        if profile.checker.traits.folders.is_user_dir(verdict.start.key):
-            can_point = verdict.suggested and ledger.TERMINAL not in self._installed
-            command = "`tray-sentry terminal` makes them open in your project." if can_point else guard
+        return None
+
+    def _on_the_folder(self, folder: str, verdict: rule.Verdict) -> Advice:
+        command = ""
+        if ledger.SHELL not in self._installed:
+            command = "`tray-sentry setup --shell` asks you before each such start."
+        if self._profile.checker.traits.folders.is_user_dir(verdict.start.key):
+            if verdict.suggested and ledger.TERMINAL not in self._installed:
+                command = "`tray-sentry terminal` makes them open in your project."
             return Advice("New terminal tabs open here. Change to your project before you start Claude Code.", command)
         if is_system_folder(folder):
             return Advice(f"Administrator shells and scheduled tasks start here. {_FOR_A_JOB}")
         if verdict.status == rule.SUBDIR:
             return Advice("Start in the project's top folder. Claude Code can work in a subfolder from there.")
-        if profile.config.auto_homes:
-            return Advice("Start in a project's folder. If you start here on purpose, allow this folder.", guard)
-        return Advice("If you start here on purpose, allow this folder or make it a home.", guard)
+        if self._profile.config.auto_homes:
+            return Advice("Start in a project's folder. If you start here on purpose, allow this folder.", command)
+        return Advice("If you start here on purpose, allow this folder or make it a home.", command)

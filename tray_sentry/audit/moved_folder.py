@@ -7,7 +7,8 @@ from tray_sentry.core.disk import PRESENT, Disk
 from tray_sentry.core.paths import Flavour, Key
 from tray_sentry.sessions.index import Row
 
-_MAX_LISTINGS, _MAX_DEPTH = 400, 3
+_MAX_LISTINGS = 400
+_MAX_DEPTH = 3
 _BARREN = ("node_modules", "Library", "AppData", "proc", "sys", "usr")
 
 
@@ -25,15 +26,24 @@ def uses(origins: list[Row], flavour: Flavour) -> list[Use]:
 
 def guess(missing: str, disk: Disk, used: list[Use]) -> str:
     """A folder of the same name, in use or nearby; else a neighbour that came into use when this one stopped."""
+    return _namesake_in_use(missing, disk, used) or _namesake_nearby(missing, disk) or _successor(missing, disk, used)
+
+
+def _namesake_in_use(missing: str, disk: Disk, used: list[Use]) -> str:
+    name = disk.flavour.key(missing)[-1]
+    for use in used:
+        if use.key[-1] == name and disk.presence(use.folder) == PRESENT:
+            return use.folder
+    return ""
+
+
+def _namesake_nearby(missing: str, disk: Disk) -> str:
+    """Beneath the two nearest folders above it that still exist, the nearer first."""
     flavour = disk.flavour
-    key = flavour.key(missing)
-    name = key[-1]
-    for row in used:
-        if row.key[-1] == name and disk.presence(row.folder) == PRESENT:
-            return row.folder
-    nearby = [folder for folder in flavour.lineage(missing)[1:-1] if disk.presence(folder) == PRESENT][:2]
-    waiting = deque((folder, 1) for folder in nearby)
-    seen = set(nearby)
+    name = flavour.key(missing)[-1]
+    above = flavour.lineage(missing)[1:-1]
+    roots = [folder for folder in above if disk.presence(folder) == PRESENT][:2]
+    waiting = deque((folder, 1) for folder in roots)
     for _ in range(_MAX_LISTINGS):
         if not waiting:
             break
@@ -42,9 +52,21 @@ def guess(missing: str, disk: Disk, used: list[Use]) -> str:
             path = flavour.join(folder, child)
             if flavour.fold(child) == name:
                 return path
-            if depth < _MAX_DEPTH and child[0] != "." and child not in _BARREN and path not in seen:
-                waiting.insert(0 if folder == nearby[0] else len(waiting), (path, depth + 1))
-    last_use = next((row.started for row in used if row.folder == missing), None)
-    neighbours = [row for row in used if row.key[:-1] == key[:-1]]
-    later = [row.folder for row in neighbours if last_use and row.started > last_use]
-    return later[0] if len(later) == 1 and disk.presence(later[0]) == PRESENT else ""
+            if depth >= _MAX_DEPTH or child.startswith(".") or child in _BARREN or path in roots:
+                continue
+            if folder == roots[0]:
+                waiting.appendleft((path, depth + 1))
+            else:
+                waiting.append((path, depth + 1))
+    return ""
+
+
+def _successor(missing: str, disk: Disk, used: list[Use]) -> str:
+    last_use = next((use.started for use in used if use.folder == missing), None)
+    if not last_use:
+        return ""
+    parent = disk.flavour.key(missing)[:-1]
+    later = [use.folder for use in used if use.key[:-1] == parent and use.started > last_use]
+    if len(later) == 1 and disk.presence(later[0]) == PRESENT:
+        return later[0]
+    return ""

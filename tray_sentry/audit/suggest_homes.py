@@ -26,7 +26,7 @@ class Proposal:
 
     @property
     def facts(self) -> str:
-        folders = f"{counted(len(self.members), 'folder')}, " if self.members[1:] else ""
+        folders = f"{counted(len(self.members), 'folder')}, " if len(self.members) > 1 else ""
         return f"{folders}{counted(self.sessions, 'session')}, {counted(self.notes, 'note')}"
 
 
@@ -36,8 +36,9 @@ def propose(profile: IndexedProfile) -> list[Proposal]:
     for session in profile.sessions.with_transcript():
         if session.folder and group_of(session.folder) == session.folder and session.assessment.status != rule.FOREIGN:
             place = profile.verdicts.place(session.folder)
-            uses[place.path] += place.presence == PRESENT
-    places = [profile.checker.place(folder) for folder, count in uses.most_common() if count]
+            if place.presence == PRESENT:
+                uses[place.path] += 1
+    places = [profile.checker.place(folder) for folder, _ in uses.most_common()]
     roots = {place.path for place in places if not place.in_worktree}
     proposals = []
     for place in places:
@@ -66,18 +67,24 @@ def _with_siblings_joined(profile: IndexedProfile, proposals: list[Proposal]) ->
     traits = profile.checker.traits
     by_parent = defaultdict(list)
     for proposal in proposals:
-        if flavour.name_of(proposal.folder)[0] != ".":
+        if not flavour.name_of(proposal.folder).startswith("."):
             by_parent[flavour.join(proposal.folder, "..")].append(proposal)
     for parent, siblings in by_parent.items():
         if len(siblings) < MANY_SIBLINGS or traits.is_everyday(parent) or traits.is_never_a_project(parent):
             continue
         if traits.is_marked(parent) and sum(sibling.likely for sibling in siblings) < MANY_SIBLINGS:
             continue  # One project's own subfolders, such as src and docs.
-        sessions, count = sum(s.sessions for s in siblings), sum(s.notes for s in siblings)
-        joined = Proposal(flavour.join(parent, "*"), sessions, count, True, [sibling.folder for sibling in siblings])
+        joined = Proposal(
+            folder=flavour.join(parent, "*"),
+            sessions=sum(sibling.sessions for sibling in siblings),
+            notes=sum(sibling.notes for sibling in siblings),
+            likely=True,
+            members=[sibling.folder for sibling in siblings],
+        )
         proposals = [joined, *(proposal for proposal in proposals if proposal not in siblings)]
         for proposal in proposals:
-            proposal.likely &= not contains(flavour.key(proposal.folder), flavour.key(parent))
+            if contains(flavour.key(proposal.folder), flavour.key(parent)):
+                proposal.likely = False
     return proposals
 
 

@@ -1,5 +1,6 @@
 """What the commands share."""
 
+import contextlib
 import json
 import os
 import re
@@ -58,15 +59,14 @@ def tell(lines: list[str]) -> None:
 
 def show(result: "Result") -> None:
     """Exits with 1 if a part of the action failed."""
-    tell(
-        [*result.warnings, *filter(None, [result.message])]
-        if result.failures
-        else [*filter(None, [result.message]), *result.warnings]
-    )
+    message = [result.message] if result.message else []
+    if not result.failures:
+        tell(message + result.warnings)
+        return
+    tell(result.warnings + message)
     for failure in result.failures:
         warn(f"  - {failure}")
-    if result.failures:
-        raise click.exceptions.Exit(Exit.FINDING_OR_REFUSAL)
+    raise click.exceptions.Exit(Exit.FINDING_OR_REFUSAL)
 
 
 def print_json(value: Any) -> None:
@@ -90,12 +90,19 @@ def confirm(question: str, yes: bool, default: bool = False) -> None:
 def positions(answer: str, count: int) -> list[int]:
     """Those of `count` numbered lines that an answer such as "1 3-4" names."""
     chosen: list[int] = []
-    for word in answer.lower().replace(",", " ").replace("all", f"1-{count}").replace("none", "").split():
-        span = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word)
-        if not span or not 1 <= int(span[1]) <= int(span[2] or span[1]) <= count:
-            raise click.BadParameter(f"give numbers from 1 to {count}, such as 1 3-4, or all, or none")
-        chosen += range(int(span[1]) - 1, int(span[2] or span[1]))
+    words = answer.lower().replace(",", " ").replace("all", f"1-{count}").replace("none", "").split()
+    for word in words:
+        chosen += _positions_in_word(word, count)
     return list(dict.fromkeys(chosen))
+
+
+def _positions_in_word(word: str, count: int) -> range:
+    if span := re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word):
+        first = int(span[1])
+        last = int(span[2] or span[1])
+        if 1 <= first <= last <= count:
+            return range(first - 1, last)
+    raise click.BadParameter(f"give numbers from 1 to {count}, such as 1 3-4, or all, or none")
 
 
 def pick(question: str, count: int, default: list[int]) -> list[int]:
@@ -116,12 +123,13 @@ def moment_of(since: str | None) -> float:
     """What --since means. 0 without one."""
     if not since:
         return 0
-    try:
+    with contextlib.suppress(ValueError, OSError):
         return max(0.0, datetime.fromisoformat(since).timestamp())
-    except (ValueError, OSError):
-        if (seconds := seconds_in(since + "d" if since.isdigit() else since)) is None:
-            raise click.BadParameter("give a date or a span, such as 2026-01-31 or 7d", param_hint="--since") from None
-        return max(0.0, time.time() - seconds)
+    span = f"{since}d" if since.isdigit() else since
+    seconds = seconds_in(span)
+    if seconds is None:
+        raise click.BadParameter("give a date or a span, such as 2026-01-31 or 7d", param_hint="--since")
+    return max(0.0, time.time() - seconds)
 
 
 def absolute(folder: str) -> str:
@@ -143,8 +151,15 @@ def open_catalog(
     if strict and catalog.main.error:
         raise catalog.main.error
     if strict:
-        context.call_on_close(lambda: list(map(warn, catalog.problems())))
-    return catalog.refresh(progress) if scan else catalog
+        context.call_on_close(lambda: _mention_problems(catalog))
+    if scan:
+        catalog.refresh(progress)
+    return catalog
+
+
+def _mention_problems(catalog: "Catalog") -> None:
+    for problem in catalog.problems():
+        warn(problem)
 
 
 def names_in(catalog: "Catalog", profile: "IndexedProfile | None" = None) -> "Names":

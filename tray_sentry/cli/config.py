@@ -59,27 +59,37 @@ def home_auto(switch: str) -> None:
 @json_option
 def home_list(machine: str | None, everything: bool, as_json: bool) -> None:
     """List the homes, the main one first."""
-    automatic = []
     if machine:
-        homes = [home for found in folders.list_machines(open_config(), machine) for home in found.homes]
+        _list_written_homes(machine, as_json)
     else:
-        catalog = open_catalog(scan=False)
-        homes = catalog.main.config.homes
-        if catalog.main.config.auto_homes and (everything or not as_json):
-            profile = catalog.refresh().main
-            automatic = [home.path for home in profile.homes.all()[len(profile.checker.homes()) :]]
-        if not (as_json or homes or automatic):
-            hint = (
-                "Every project will be one."
-                if catalog.main.config.auto_homes
-                else "`tray-sentry home add DIR` adds one."
-            )
-            warn(f"There is no home yet. {hint}")
+        _list_own_homes(everything, as_json)
+
+
+def _list_written_homes(machine: str, as_json: bool) -> None:
+    homes = [home for found in folders.list_machines(open_config(), machine) for home in found.homes]
     if as_json:
-        print_json(homes + automatic)
+        print_json(homes)
     else:
-        tell([plain(str(path)) if machine else short_path(path) for path in homes])
+        tell([plain(str(path)) for path in homes])
+
+
+def _list_own_homes(everything: bool, as_json: bool) -> None:
+    catalog = open_catalog(scan=False)
+    config = catalog.main.config
+    automatic = []
+    if config.auto_homes and (everything or not as_json):
+        profile = catalog.refresh().main
+        listed_count = len(profile.checker.homes())
+        automatic = [home.path for home in profile.homes.all()[listed_count:]]
+    if as_json:
+        print_json(config.homes + automatic)
+    elif config.homes or automatic:
+        tell([short_path(path) for path in config.homes])
         tell([f"{short_path(path)}  (automatic)" for path in automatic])
+    elif config.auto_homes:
+        warn("There is no home yet. Every project will be one.")
+    else:
+        warn("There is no home yet. `tray-sentry home add DIR` adds one.")
 
 
 @click.group()
@@ -116,9 +126,8 @@ def allow_list(as_json: bool) -> None:
     if as_json:
         print_json({"dirs": config.dirs, "prefixes": config.prefixes})
     else:
-        tell(
-            [*map(short_path, config.dirs), *(f"{short_path(prefix)} and its subfolders" for prefix in config.prefixes)]
-        )
+        tell([short_path(folder) for folder in config.dirs])
+        tell([f"{short_path(prefix)} and its subfolders" for prefix in config.prefixes])
 
 
 @click.group()

@@ -19,25 +19,40 @@ PAGE = 30
 
 def pick_sessions(offered: list[Session]) -> list[Session]:
     """A page at a time. A search narrows the list, and the numbers then count within it."""
+    if not offered:
+        return []
     shown = offered
     start = 0
-    while offered:
-        heading, *rows = session_rows.lines(shown[start : start + PAGE], indent=6)
-        click.echo("\n".join([heading, *(f"{number:>4}  {row}" for number, row in enumerate(rows, start + 1))]))
-        if offered[PAGE:]:
-            click.echo(f"{start + len(rows):,} of {len(shown):,} shown. Type n for the next page, or /words to search.")
-        while (answer := str(click.prompt("Which sessions?", str(start + 1))).strip()) != "n" and answer[:1] != "/":
+    _print_page(shown, start, len(offered))
+    while True:
+        answer = str(click.prompt("Which sessions?", str(start + 1))).strip()
+        if answer == "n":
+            start += PAGE
+            if start >= len(shown):
+                start = 0
+        elif answer.startswith("/"):
+            found = [session for session in offered if listing.fits(session, answer.removeprefix("/"))]
+            if found:
+                shown = found
+                start = 0
+            else:
+                click.echo("No session fits that.")
+        else:
             try:
                 return [shown[position] for position in positions(answer, len(shown))]
             except click.BadParameter as mistake:
                 click.echo(f"Error: {mistake.message}")
-        if answer == "n":
-            start = start + PAGE if shown[start + PAGE :] else 0
-        elif found := [session for session in offered if listing.fits(session, answer[1:])]:
-            shown, start = found, 0
-        else:
-            click.echo("No session fits that.")
-    return []
+                continue
+        _print_page(shown, start, len(offered))
+
+
+def _print_page(shown: list[Session], start: int, offered_count: int) -> None:
+    heading, *rows = session_rows.lines(shown[start : start + PAGE], indent=6)
+    click.echo(heading)
+    for number, row in enumerate(rows, start + 1):
+        click.echo(f"{number:>4}  {row}")
+    if offered_count > PAGE:
+        click.echo(f"{start + len(rows):,} of {len(shown):,} shown. Type n for the next page, or /words to search.")
 
 
 def pick_home(homes: list[str], names: Names) -> str:

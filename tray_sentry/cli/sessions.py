@@ -1,6 +1,5 @@
 """Checking a folder, and listing, dismissing and opening sessions."""
 
-import os
 import sys
 
 import click
@@ -11,7 +10,6 @@ from tray_sentry.cli import session_rows
 from tray_sentry.cli.common import (
     PROJECT,
     Exit,
-    absolute,
     has_terminal,
     json_option,
     names_in,
@@ -27,7 +25,7 @@ from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.rule import Verdict
 from tray_sentry.core.text import short_path
-from tray_sentry.state import prefs
+from tray_sentry.sessions.session import Session
 
 _SHOWN = 50
 
@@ -103,20 +101,27 @@ def sessions(everything: bool, search: str, as_json: bool) -> None:
     catalog = open_catalog()
     with progress_bar("Reading transcripts") as progress:
         found = listing.described(catalog, catalog.sessions() if everything else catalog.misplaced(), progress)
-    found = [session for session in found if listing.fits(session, search)] if search else found
+    if search:
+        found = [session for session in found if listing.fits(session, search)]
     if as_json:
         print_json([session.as_json() for session in found])
-        return
-    if not found:
-        has_homes = catalog.main.config.is_guarded or everything
-        say("No sessions to list." if has_homes else "No home is chosen yet. Run `tray-sentry setup`.")
-        return
-    say("\n".join(session_rows.lines(found if everything else found[:_SHOWN], with_status=everything)))
-    if not everything and len(found) > _SHOWN:
-        say(f"And {len(found) - _SHOWN:,} more. --all lists every session, and --search narrows the list.")
-    if movable := sum(s.assessment.misplaced and bool(s.project) and not s.live for s in found):
-        say(f"{movable:,} of these can go to a known project. `tray-sentry rescue --auto` shows a preview first.")
-    if not (prefs.load().titles or prefs.load().titles_asked) and has_terminal():
+    elif found:
+        _print_sessions(found, everything)
+    elif catalog.main.config.is_guarded or everything:
+        say("No sessions to list.")
+    else:
+        say("No home is chosen yet. Run `tray-sentry setup`.")
+
+
+def _print_sessions(found: list[Session], everything: bool) -> None:
+    shown = found if everything else found[:_SHOWN]
+    say("\n".join(session_rows.lines(shown, with_status=everything)))
+    if len(found) > len(shown):
+        say(f"And {len(found) - len(shown):,} more. --all lists every session, and --search narrows the list.")
+    movable = [session for session in found if session.assessment.misplaced and session.project and not session.live]
+    if movable:
+        say(f"{len(movable):,} of these can go to a known project. `tray-sentry rescue --auto` shows a preview first.")
+    if listing.should_ask_about_titles() and has_terminal():
         say(f"{listing.TITLES_QUESTION}\nIf so, run `tray-sentry prefs titles on`.")
 
 
@@ -129,9 +134,7 @@ def dismiss(targets: tuple[str, ...], everything: bool, finding_ids: tuple[str, 
     if not (targets or everything or finding_ids):
         raise click.UsageError("Name a session or a folder, or give --all or --finding.")
     catalog = open_catalog()
-    paths = [target for target in targets if os.path.isdir(target) or os.path.basename(target) != target]
-    chosen = catalog.find(target for target in targets if target not in paths)
-    chosen += [session for path in paths for session in actions.misplaced_in(catalog, absolute(path))]
+    chosen = actions.named(catalog, names_in(catalog), targets)
     if finding_ids:
         show(actions.dismiss_findings(catalog, finding_ids))
     if targets:

@@ -34,7 +34,9 @@ PAGES: dict[str, type[Page]] = {
     "settings": SettingsPage,
     "health": HealthPage,
 }
-_REQUEST_MS, _REFRESH_MS, _THEME_MS = 250, 2000, 10_000
+_REQUEST_MS = 250
+_REFRESH_MS = 2000
+_THEME_MS = 10_000
 
 
 class App(tk.Tk):
@@ -80,7 +82,8 @@ class App(tk.Tk):
         if self.welcome:
             self.welcome.destroy()
         self.tabs.pack(fill="both", expand=True)
-        page = self._first_page or ("sessions" if self.welcome else "settings")
+        usual_page = "sessions" if self.welcome else "settings"
+        page = self._first_page or usual_page
         if page != "sessions":  # That one first shows what the index holds.
             self.context.tasks.run(Catalog.catch_up)
         self.show(page)

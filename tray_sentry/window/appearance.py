@@ -5,7 +5,8 @@ import os
 import darkdetect
 
 VARIABLE = "TRAY_SENTRY_THEME"
-LIGHT, DARK = "light", "dark"
+LIGHT = "light"
+DARK = "dark"
 
 
 def wanted() -> str:

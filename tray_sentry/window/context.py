@@ -14,16 +14,20 @@ from tray_sentry.window.theme import Theme
 
 class Context:
     def __init__(self, root: tk.Tk, theme: Theme, on_change: Callable[[], None]) -> None:
-        self.root, self.theme, self._on_change = root, theme, on_change
+        self.root = root
+        self.theme = theme
+        self._on_change = on_change
+        self.tasks = Tasks(root, self.complain)
         # Checks and helper programs get a thread of their own, so that they never hold up a list.
-        self.tasks, self.slow_tasks = Tasks(root, self.complain), Tasks(root, self.complain)
+        self.slow_tasks = Tasks(root, self.complain)
         self.status = widgets.paragraph(root, padding=(theme.px(16), theme.px(6)))
 
     def refresh(self, always: bool = True) -> None:
-        self.tasks.run(
-            lambda catalog: catalog.catch_up(is_idle=not always),
-            lambda changed: self._on_change() if changed or always else None,
-        )
+        def caught_up(has_changed: bool) -> None:
+            if has_changed or always:
+                self._on_change()
+
+        self.tasks.run(lambda catalog: catalog.catch_up(is_idle=not always), caught_up)
 
     def act(self, action: Callable[[Catalog], Result], is_slow: bool = False) -> None:
         """Runs an action, says how it went, and shows its effects."""
@@ -36,7 +40,8 @@ class Context:
             self.complain(error)
             self.refresh()
 
-        (self.slow_tasks if is_slow else self.tasks).run(action, done, failed)
+        tasks = self.slow_tasks if is_slow else self.tasks
+        tasks.run(action, done, failed)
 
     def show(self, result: Result) -> None:
         self.say(result.text, "bad" if result.failures else "muted")

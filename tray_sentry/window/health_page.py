@@ -55,7 +55,8 @@ class HealthPage(Page):
         self._is_checking = False
         failed = sum(check.status == FAILED for check in checks)
         self.headline.configure(text=f"{counted(failed, 'check')} failed" if failed else "Everything works")
-        if self._shown == (shown := [check.as_json() for check in checks]):
+        shown = [check.as_json() for check in checks]
+        if shown == self._shown:
             return
         self._shown = shown
         self.fix_buttons = {}

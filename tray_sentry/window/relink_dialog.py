@@ -5,7 +5,11 @@ import tkinter as tk
 from tkinter import ttk
 
 from tray_sentry.actions.moves import projects
+from tray_sentry.actions.moves.preview import Preview
 from tray_sentry.core.text import short_path
+from tray_sentry.errors import Refused
+from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.names import Names
 from tray_sentry.window import widgets
 from tray_sentry.window.context import Context
 from tray_sentry.window.plan_dialog import PlanDialog, Previewer
@@ -31,6 +35,13 @@ class RelinkDialog(PlanDialog):
         widgets.choose_folder(self, self.new.set, self.new.get())
 
     def previewer(self) -> Previewer:
-        new = os.path.expanduser(self.new.get().strip())
+        typed = self.new.get().strip()
         full = self.full.get()
-        return lambda catalog: projects.preview_relink(catalog, self._old, new, full)
+
+        def preview(catalog: Catalog) -> Preview:
+            if not typed:
+                raise Refused("Enter the folder's new path, or its name.")
+            new = Names(catalog, os.path.expanduser("~")).folder(typed)
+            return projects.preview_relink(catalog, self._old, new, full)
+
+        return preview

@@ -24,7 +24,8 @@ class SessionTable(widgets.Table):
         self.chosen_projects: dict[str, str] = {}
         """By session id: what the user has set in place of the project that was worked out. "" is none."""
         self._rows: dict[str, Session] = {}
-        self._order, self._is_reversed = "Last used", False
+        self._order = "Last used"
+        self._is_reversed = False
         self._timer = ""
         self._orders: dict[str, Callable[[Session], Any]] = {
             "#0": lambda session: listing.name_of(session).casefold(),
@@ -75,8 +76,7 @@ class SessionTable(widgets.Table):
         for role in ("bad", "muted"):
             self.tag_configure(role, foreground=self._theme.colour(role))
         for column in self._orders:
-            arrow = (" ▴" if self._is_reversed else " ▾") if column == self._order else ""
-            self.heading(column, text=column.replace("#0", "Session") + arrow)
+            self.heading(column, text=column.replace("#0", "Session") + self._arrow(column))
 
         def add(count: int) -> None:
             for session in self.sessions[len(self._rows) : len(self._rows) + count]:
@@ -91,6 +91,16 @@ class SessionTable(widgets.Table):
         add(max(round(top), last_needed) + _ROWS_AT_ONCE)
         self.yview_moveto(top / max(1, len(self._rows)))
 
+    def _arrow(self, column: str) -> str:
+        if column != self._order:
+            return ""
+        return " ▴" if self._is_reversed else " ▾"
+
+    def _role(self, session: Session) -> str:
+        if session.unseen:
+            return "bad"
+        return "" if self.project_of(session) else "muted"
+
     def _add(self, session: Session) -> str:
         when = "running" if session.live else time.strftime("%b %d, %H:%M", time.localtime(session.last_used))
         cells = (
@@ -101,7 +111,6 @@ class SessionTable(widgets.Table):
             size(session.size),
         )
         name = f"● {listing.name_of(session)}" if session.unseen else listing.name_of(session)
-        role = "bad" if session.unseen else "" if self.project_of(session) else "muted"
-        row = self.insert("", "end", text=name, values=cells, tags=[role])
+        row = self.insert("", "end", text=name, values=cells, tags=[self._role(session)])
         self._rows[row] = session
         return row

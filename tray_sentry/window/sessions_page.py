@@ -16,7 +16,6 @@ from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.destination import Choice
 from tray_sentry.sessions.session import Session, grouped
-from tray_sentry.state import prefs
 from tray_sentry.window import widgets
 from tray_sentry.window.context import Context
 from tray_sentry.window.page import Page
@@ -52,8 +51,7 @@ def _gather(catalog: Catalog, reads_transcripts: bool) -> _Facts:
     if reads_transcripts:
         sessions = listing.described(catalog, sessions)
     homes = {p.root: p.homes.usual(_HOMES_IN_A_MENU + 1) for p in catalog.profiles}
-    preferences = prefs.load()
-    asks = bool(sessions) and not (preferences.titles or preferences.titles_asked)
+    asks = bool(sessions) and listing.should_ask_about_titles()
     return _Facts(sessions, homes, next(iter(catalog.problems()), ""), undo.can_undo(), asks)
 
 
@@ -75,18 +73,23 @@ def _explain(catalog: Catalog, session: Session) -> str:
 class SessionsPage(Page):
     def __init__(self, context: Context, parent: ttk.Frame) -> None:
         super().__init__(context, parent)
-        px = self.px
         self._facts: _Facts | None = None
         self.search = tk.StringVar(self)
         self.filter = tk.StringVar(self, next(iter(FILTERS)))
+        self._build_top()
+        self._build_list()
+        self._bind_events()
+        self._show_selection()
 
+    def _build_top(self) -> None:
+        px = self.px
         top = ttk.Frame(self)
         top.pack(fill="x", pady=(0, px(10)))
         ttk.Label(top, text="Search").pack(side="left")
         self.search_entry = ttk.Entry(top, textvariable=self.search, width=20)
         self.search_entry.pack(side="left", padx=px(8))
         ttk.Combobox(top, textvariable=self.filter, values=list(FILTERS), state="readonly", width=15).pack(side="left")
-        self.undo = widgets.button(top, "Undo the last move…", lambda: offer_undo(context))
+        self.undo = widgets.button(top, "Undo the last move…", lambda: offer_undo(self.context))
         self._open = widgets.button(top, "Open Claude Code", self._open_home)
         self._open.pack(side="right")
         self._problem = widgets.paragraph(self, role="bad")
@@ -96,7 +99,9 @@ class SessionsPage(Page):
             button.pack(side="right", padx=(px(8), 0))
         widgets.paragraph(self.banner, listing.TITLES_QUESTION).pack(fill="both", expand=True)
 
-        self.tree = SessionTable(self, context.theme)
+    def _build_list(self) -> None:
+        px = self.px
+        self.tree = SessionTable(self, self.context.theme)
         self.empty = widgets.paragraph(self.tree, "Reading sessions…", "muted", justify="center", anchor="center")
         self.empty.place(relx=0.1, rely=0.35, relwidth=0.8)
         bottom = ttk.Frame(self)
@@ -116,12 +121,12 @@ class SessionsPage(Page):
         for button in reversed(self.buttons.values()):
             button.pack(side="right", padx=(px(8), 0))
 
+    def _bind_events(self) -> None:
         self.tree.bind("<<TreeviewSelect>>", lambda event: self._show_selection())
         self.tree.bind("<Delete>", lambda event: self.buttons[offers.DISMISS].invoke())
         self.tree.bind("<Double-1>", lambda event: self.tree.identify_row(event.y) and self._set_project.invoke())
         for variable in (self.search, self.filter):
             variable.trace_add("write", lambda *_: self._draw())
-        self._show_selection()
 
     def take_focus(self) -> None:
         self.tree.focus_set()
@@ -191,8 +196,8 @@ class SessionsPage(Page):
         moving = self._to_move()
         choice = Choice(by_session=self.tree.chosen_projects)
         self.move.configure(text=offers.move_label([destination.path_of(session, choice) for session in moving]))
-        for offer in offers.FOR_ONE_RUNNING if len(selected) == 1 else ():
-            if offer.applies(selection):
+        for offer in offers.FOR_ONE_RUNNING:
+            if len(selected) == 1 and offer.applies(selection):
                 self.move.configure(text=offer.label(selection))
         widgets.enable(self.move, offers.MOVE.applies(grouped(moving, keep=False)))
         widgets.enable(self._set_project, offers.MOVE.applies(selection))
@@ -201,10 +206,17 @@ class SessionsPage(Page):
         elif selected:
             self.detail.configure(text=f"{counted(len(selected), 'session')} selected. Escape clears the selection.")
         else:
-            unknown = sum(not self.tree.project_of(session) for session in self.tree.sessions)
-            text = f"{counted(len(self.tree.sessions), 'session')} started in the wrong folder."
-            more = f" Nothing shows a project for {unknown:,} of them. Those stay, unless you select them and set one."
-            self.detail.configure(text=text + (more if unknown else "") if self.tree.sessions else "")
+            self.detail.configure(text=self._summary())
+
+    def _summary(self) -> str:
+        sessions = self.tree.sessions
+        if not sessions:
+            return ""
+        text = f"{counted(len(sessions), 'session')} started in the wrong folder."
+        unknown = sum(not self.tree.project_of(session) for session in sessions)
+        if unknown:
+            text += f" Nothing shows a project for {unknown:,} of them. Those stay, unless you select them and set one."
+        return text
 
     def _show_detail(self, session_id: str, text: str) -> None:
         if [session.id for session in self.tree.selected()] == [session_id]:
@@ -241,7 +253,7 @@ class SessionsPage(Page):
         likely = destination.likely_homes(selected)
         homes = list(dict.fromkeys(filter(None, [*likely, *self._facts.homes[selected[0].profile]])))
         entries = [(short_path(home, 80), partial(self.set_project, home)) for home in homes[:_HOMES_IN_A_MENU]]
-        if homes[_HOMES_IN_A_MENU:]:
+        if len(homes) > _HOMES_IN_A_MENU:
             entries.append(("Another…", partial(widgets.choose_folder, self, self.set_project)))
         self._pop_up(self._set_project, [*entries, ("None: leave it where it is", partial(self.set_project, ""))])
 

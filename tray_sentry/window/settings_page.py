@@ -8,6 +8,7 @@ from tray_sentry.actions import install
 from tray_sentry.actions.folders import Field
 from tray_sentry.actions.result import Result
 from tray_sentry.actions.settings import Form, Review, Settings
+from tray_sentry.core.rule import Verdict
 from tray_sentry.window import widgets
 from tray_sentry.window.context import Context
 from tray_sentry.window.machines import MachinesEditor
@@ -16,6 +17,14 @@ from tray_sentry.window.path_fields import PathField, PathList
 from tray_sentry.window.switches import Switches
 
 _ALLOWED = {Field.ALLOWED: "Allowed folders", Field.ALLOWED_WITH_SUBFOLDERS: "Allowed with their subfolders"}
+
+
+def _role_of(verdict: Verdict | None) -> str:
+    if verdict is None:
+        return "muted"
+    if verdict.alarming:
+        return "bad"
+    return "warn" if verdict.misplaced else "good"
 
 
 class SettingsPage(Page):
@@ -34,8 +43,11 @@ class SettingsPage(Page):
 
         def section(title: str, row: int, column: int | None = None) -> ttk.Frame:
             frame = widgets.section(body, theme, title)
-            span, gap = (2, 0) if column is None else (1, (px(10) * column, px(10) * (1 - column)))
-            frame.grid(row=row, column=column or 0, columnspan=span, sticky="new", padx=gap, pady=(0, px(14)))
+            frame.grid(row=row, column=column or 0, sticky="new", pady=(0, px(14)))
+            if column is None:
+                frame.grid_configure(columnspan=2)
+            else:
+                frame.grid_configure(padx=(px(10), 0) if column else (0, px(10)))
             return frame
 
         self.machines = MachinesEditor(body, theme, self._edited)
@@ -116,9 +128,7 @@ class SettingsPage(Page):
             for field in its_fields:
                 key = (kind, str(field.value))
                 field.explain(review.mistakes.get(key) or review.remarks.get(key, ""), key in review.mistakes)
-        role = "muted"
-        if verdict := review.verdict:
-            role = "bad" if verdict.alarming else "warn" if verdict.misplaced else "good"
+        role = _role_of(review.verdict)
         text = review.verdict_text or "Type a folder to see what a session started there would get."
         self.verdict.configure(text=text, style=f"{role}.TLabel")
 

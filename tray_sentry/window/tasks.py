@@ -4,7 +4,7 @@ import tkinter as tk
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import prefs
@@ -13,22 +13,30 @@ T = TypeVar("T")
 OnError = Callable[[BaseException], object]
 
 
+class _Pending(NamedTuple):
+    future: Future[Any]
+    then: Callable[[Any], object]
+    failed: OnError
+    job: object
+    """Kept here, because what it holds of Tk must be freed on Tk's thread."""
+
+
 class Tasks:
     """One thread, with a catalog of its own, which runs jobs in order and hands results back to Tk's thread."""
 
     def __init__(self, root: tk.Misc, on_error: OnError) -> None:
-        self._root, self._on_error = root, on_error
+        self._root = root
+        self._on_error = on_error
         self._thread = ThreadPoolExecutor(1)
         self._catalog: Catalog | None = None
         self._profiles: list[str] = []
-        self.pending: deque[tuple[Future[Any], Callable[[Any], object], OnError, object]] = deque()
-        """The last of each is the job itself: what it holds of Tk must be freed on Tk's thread."""
+        self.pending: deque[_Pending] = deque()
 
     def run(
         self, job: Callable[[Catalog], T], then: Callable[[T], object] = bool, failed: OnError | None = None
     ) -> None:
         future = self._thread.submit(lambda: job(self._current_catalog()))
-        self.pending.append((future, then, failed or self._on_error, job))
+        self.pending.append(_Pending(future=future, then=then, failed=failed or self._on_error, job=job))
         if len(self.pending) == 1:
             self._root.after(5, self._deliver)
 
@@ -50,13 +58,13 @@ class Tasks:
         return self._catalog
 
     def _deliver(self) -> None:
-        if not self.pending[0][0].done():
+        if not self.pending[0].future.done():
             self._root.after(15, self._deliver)
             return
-        future, then, failed, _ = self.pending.popleft()
+        done = self.pending.popleft()
         if self.pending:
             self._root.after(1, self._deliver)
-        if error := future.exception():
-            failed(error)
+        if error := done.future.exception():
+            done.failed(error)
         else:
-            then(future.result())
+            done.then(done.future.result())

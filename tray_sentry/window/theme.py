@@ -52,7 +52,10 @@ _MARKS = {
     ),
     "Item": ("Treeitem.indicator", 20, "right", {"user2": "empty", "user1": "down"}),
 }
-BODY, STRONG, CAPTION, TITLE = (f"SunValley{name}Font" for name in ("Body", "BodyStrong", "Caption", "Subtitle"))
+BODY = "SunValleyBodyFont"
+STRONG = "SunValleyBodyStrongFont"
+CAPTION = "SunValleyCaptionFont"
+TITLE = "SunValleySubtitleFont"
 
 
 class Theme:
@@ -127,25 +130,10 @@ class Theme:
             return image
 
         for layout, (element, width, default, by_state) in _MARKS.items():
-            images = [
-                enlarged(default),
-                *(item for state, name in by_state.items() for item in (state, enlarged(name))),
-            ]
-            call(
-                "ttk::style",
-                "element",
-                "create",
-                f"Large{element}",
-                "image",
-                images,
-                "-width",
-                width * factor,
-                "-sticky",
-                "w",
-            )
-            call(
-                "ttk::style",
-                "layout",
-                layout,
-                self._root.tk.eval(f"ttk::style layout {layout}").replace(element, f"Large{element}"),
-            )
+            images = [enlarged(default)]
+            for state, name in by_state.items():
+                images += [state, enlarged(name)]
+            large = f"Large{element}"
+            call("ttk::style", "element", "create", large, "image", images, "-width", width * factor, "-sticky", "w")
+            parts = self._root.tk.eval(f"ttk::style layout {layout}")
+            call("ttk::style", "layout", layout, parts.replace(element, large))
