@@ -60,23 +60,28 @@ class HealthPage(Page):
             return
         self._shown = shown
         self.fix_buttons = {}
-        table = self._table
-        px = self.px
-        widgets.clear(table)
+        widgets.clear(self._table)
         for row, check in enumerate(checks):
-            mark, role = _MARKS[check.status]
-            text = check.message if check.fix or not check.remedy else f"{check.message}\n{check.remedy}"
-            cells = [
-                ttk.Label(table, text=mark, font=STRONG, style=f"{role}.TLabel"),
-                ttk.Label(table, text=check.label, font=STRONG, wraplength=px(200)),
-                widgets.paragraph(table, text, "bad" if role == "bad" else "muted"),
-            ]
-            for column, cell in enumerate(cells):
-                cell.grid(row=row, column=column, sticky="ew", padx=(0, px(14)), pady=px(10))
-            if check.fix:
-                label = "Turn on" if check.status == OFF else "Fix"
-                self.fix_buttons[check.name] = widgets.button(table, label, partial(self._fix, check), label == "Fix")
-                self.fix_buttons[check.name].grid(row=row, column=3, sticky="ew")
+            self._add_row(row, check)
+
+    def _add_row(self, row: int, check: Check) -> None:
+        mark, role = _MARKS[check.status]
+        text = check.message
+        if check.remedy and not check.fix:
+            text += f"\n{check.remedy}"
+        cells = [
+            ttk.Label(self._table, text=mark, font=STRONG, style=f"{role}.TLabel"),
+            ttk.Label(self._table, text=check.label, font=STRONG, wraplength=self.px(200)),
+            widgets.paragraph(self._table, text, "bad" if check.status == FAILED else "muted"),
+        ]
+        for column, cell in enumerate(cells):
+            cell.grid(row=row, column=column, sticky="ew", padx=(0, self.px(14)), pady=self.px(10))
+        if check.fix:
+            is_off = check.status == OFF
+            label = "Turn on" if is_off else "Fix"
+            button = widgets.button(self._table, label, partial(self._fix, check), accent=not is_off)
+            button.grid(row=row, column=3, sticky="ew")
+            self.fix_buttons[check.name] = button
 
     def _fix(self, check: Check) -> None:
         self.context.slow_tasks.run(lambda catalog: check.fix and check.fix(catalog), self._fixed)

@@ -35,9 +35,15 @@ class MachinesEditor(ttk.Frame):
         self.chosen: Machine | None = None
 
     def load(self, machines: list[Machine]) -> None:
-        earlier = [n for n, machine in enumerate(machines) if self.chosen and machine.name == self.chosen.name]
         self.machines = machines
-        self._list((earlier or [n for n, machine in enumerate(machines) if machine.is_this])[0])
+        names = [machine.name for machine in machines]
+        if self.chosen and self.chosen.name in names:
+            self._list(names.index(self.chosen.name))
+        else:
+            self._list(self._number_of_this_machine())
+
+    def _number_of_this_machine(self) -> int:
+        return next(number for number, machine in enumerate(self.machines) if machine.is_this)
 
     def _label(self, machine: Machine) -> str:
         return f"{plain(machine.name, 40)}  (this machine)" if machine.is_this else plain(machine.name, 40)
@@ -63,11 +69,13 @@ class MachinesEditor(ttk.Frame):
             self.chosen = None
         else:
             self.machines = [machine for machine in self.machines if machine is not self.chosen]
-        self._list(next(number for number, machine in enumerate(self.machines) if machine.is_this))
+        self._list(self._number_of_this_machine())
 
     def _show_chosen(self) -> None:
-        machine = self.machines[int(self.list.selection()[0])] if self.list.selection() else None
-        if machine is None or machine is self.chosen:
+        if not self.list.selection():
+            return
+        machine = self.machines[int(self.list.selection()[0])]
+        if machine is self.chosen:
             return
         self.chosen = machine
         form = self._form

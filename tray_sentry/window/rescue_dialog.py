@@ -101,11 +101,14 @@ class RescueDialog(PlanDialog):
         return lambda catalog: rescue.preview(catalog, request)
 
     def refuse(self, error: BaseException) -> None:
-        request = self._current() if self.winfo_exists() else None
-        if not (isinstance(error, StillRunning) and request and len(request.sessions) == 1 and request.choice.for_all):
-            super().refuse(error)
-            return
+        if isinstance(error, StillRunning) and self.winfo_exists():
+            request = self._current()
+            if len(request.sessions) == 1 and request.choice.for_all:
+                self._offer_to_move_now(request)
+                return
+        super().refuse(error)
 
+    def _offer_to_move_now(self, request: rescue.Request) -> None:
         def move_now() -> None:
             self.context.act(lambda catalog: offers.move_now(request.sessions[0], request.choice.for_all), is_slow=True)
 

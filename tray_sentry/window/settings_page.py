@@ -30,39 +30,47 @@ def _role_of(verdict: Verdict | None) -> str:
 class SettingsPage(Page):
     def __init__(self, context: Context, parent: ttk.Frame) -> None:
         super().__init__(context, parent)
-        theme = context.theme
-        px = self.px
         self._saved: Settings | None = None
         self._timer = ""
         footer = ttk.Frame(self)
         footer.pack(side="bottom", fill="x")
-        scroller = widgets.Scroller(self, theme)
+        scroller = widgets.Scroller(self, context.theme)
         scroller.pack(fill="both", expand=True)
-        body = scroller.body
-        body.columnconfigure((0, 1), weight=1, uniform="half")
+        self._body = scroller.body
+        self._build_sections()
+        self._build_footer(footer)
+        context.theme.bind_shortcut(context.root, "s", self.save)
+        self._edited()
 
-        def section(title: str, row: int, column: int | None = None) -> ttk.Frame:
-            frame = widgets.section(body, theme, title)
-            frame.grid(row=row, column=column or 0, sticky="new", pady=(0, px(14)))
-            if column is None:
-                frame.grid_configure(columnspan=2)
-            else:
-                frame.grid_configure(padx=(px(10), 0) if column else (0, px(10)))
-            return frame
+    def _half_section(self, title: str, row: int, column: int) -> ttk.Frame:
+        frame = widgets.section(self._body, self.context.theme, title)
+        gap = (self.px(10), 0) if column else (0, self.px(10))
+        frame.grid(row=row, column=column, sticky="new", padx=gap, pady=(0, self.px(14)))
+        return frame
 
-        self.machines = MachinesEditor(body, theme, self._edited)
-        self.machines.grid(row=0, column=0, columnspan=2, sticky="new", pady=(0, px(14)))
+    def _build_sections(self) -> None:
+        theme = self.context.theme
+        self._body.columnconfigure((0, 1), weight=1, uniform="half")
+        self.machines = MachinesEditor(self._body, theme, self._edited)
+        self.machines.grid(row=0, column=0, columnspan=2, sticky="new", pady=(0, self.px(14)))
         self.allowed = {}
         for column, (kind, title) in enumerate(_ALLOWED.items()):
-            self.allowed[kind] = PathList(section(title, 1, column), theme, "Add a folder", self._edited)
+            section = self._half_section(title, row=1, column=column)
+            self.allowed[kind] = PathList(section, theme, "Add a folder", self._edited)
             self.allowed[kind].pack(fill="x")
-        self.switches = Switches(section("On this machine", 2), context)
+        section = widgets.section(self._body, theme, "On this machine")
+        section.grid(row=2, column=0, columnspan=2, sticky="new", pady=(0, self.px(14)))
+        self.switches = Switches(section, self.context)
         self.switches.pack(fill="x")
-        self.profiles = PathList(section("Other Claude profiles", 3, 0), theme, "Add a profile", self._edited)
+        section = self._half_section("Other Claude profiles", row=3, column=0)
+        self.profiles = PathList(section, theme, "Add a profile", self._edited)
         self.profiles.pack(fill="x")
-        terminal = section("Where new terminals open", 3, 1)
-        widgets.button(terminal, "Open them in the main home…", self._offer_terminals).pack(anchor="w")
+        section = self._half_section("Where new terminals open", row=3, column=1)
+        widgets.button(section, "Open them in the main home…", self._offer_terminals).pack(anchor="w")
 
+    def _build_footer(self, footer: ttk.Frame) -> None:
+        theme = self.context.theme
+        px = self.px
         ttk.Separator(footer).grid(row=0, column=0, columnspan=4, sticky="ew", pady=(0, px(10)))
         footer.columnconfigure(1, weight=1)
         ttk.Label(footer, text="Try a folder").grid(row=1, column=0, padx=(0, px(10)))
@@ -74,8 +82,6 @@ class SettingsPage(Page):
         self.save_button.grid(row=1, column=3)
         self.verdict = widgets.paragraph(footer)
         self.verdict.grid(row=2, column=0, columnspan=4, sticky="ew", pady=(px(6), 0))
-        theme.bind_shortcut(context.root, "s", self.save)
-        self._edited()
 
     def take_focus(self) -> None:
         if self.machines.chosen:

@@ -3,7 +3,7 @@
 import tkinter as tk
 from collections.abc import Callable
 from tkinter import font, ttk
-from typing import Any
+from typing import Any, NamedTuple
 
 import sv_ttk
 
@@ -30,27 +30,37 @@ _COLOURS = {
     },
 }
 _FONTS = {"Caption": (0.9, "normal"), "Body": (1, "normal"), "BodyStrong": (1, "bold"), "Subtitle": (1.35, "bold")}
-# For each layout: its mark's element and width, and the theme's image for it by default and by state.
+
+
+class _Mark(NamedTuple):
+    """The tick, switch or arrow of a layout. Its images are the theme's."""
+
+    element: str
+    width: int
+    image: str
+    image_by_state: dict[str, str]
+
+
 _MARKS = {
-    "TCheckbutton": (
+    "TCheckbutton": _Mark(
         "Checkbutton.indicator",
         26,
         "check-unsel-rest",
         {"focus selected": "check-focus", "selected": "check-rest", "focus": "check-unsel-focus"},
     ),
-    "Switch.TCheckbutton": (
+    "Switch.TCheckbutton": _Mark(
         "Switch.indicator",
         46,
         "switch-off-rest",
         {"focus selected": "switch-focus", "selected": "switch-rest", "focus": "switch-off-focus"},
     ),
-    "TRadiobutton": (
+    "TRadiobutton": _Mark(
         "Radiobutton.indicator",
         26,
         "radio-unsel-rest",
         {"focus selected": "radio-focus", "selected": "radio-rest", "focus": "radio-unsel-focus"},
     ),
-    "Item": ("Treeitem.indicator", 20, "right", {"user2": "empty", "user1": "down"}),
+    "Item": _Mark("Treeitem.indicator", 20, "right", {"user2": "empty", "user1": "down"}),
 }
 BODY = "SunValleyBodyFont"
 STRONG = "SunValleyBodyStrongFont"

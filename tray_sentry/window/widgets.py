@@ -84,7 +84,8 @@ class Scroller(ttk.Frame):
 
     def __init__(self, parent: tk.Misc, theme: Theme) -> None:
         super().__init__(parent)
-        self._canvas = canvas = tk.Canvas(self, highlightthickness=0, height=1, yscrollincrement=1)
+        canvas = tk.Canvas(self, highlightthickness=0, height=1, yscrollincrement=1)
+        self._canvas = canvas
         self._notch = theme.px(40)
         self._bar = ttk.Scrollbar(self, command=canvas.yview)
         self.body = ttk.Frame(canvas, padding=(0, 0, theme.px(10), 0))
@@ -139,7 +140,8 @@ class Dialog(tk.Toplevel):
 
     def __init__(self, parent: tk.Tk, theme: Theme, title: str, size: tuple[int, int]) -> None:
         super().__init__(parent, background=theme.colour("page"), class_="Tray-sentry")
-        self.px = px = theme.px
+        px = theme.px
+        self.px = px
         self.title(title)
         self.transient(parent)
         width, height = map(px, size)
@@ -152,7 +154,11 @@ class Dialog(tk.Toplevel):
         self.buttons.lift()  # Last in the tab order.
         self.bind("<Escape>", lambda event: self.close())
         self.protocol("WM_DELETE_WINDOW", self.close)
-        self.bind("<Map>", lambda event: event.widget is self and self.after(50, self._grab))
+        self.bind("<Map>", self._mapped)
+
+    def _mapped(self, event: "tk.Event[Any]") -> None:
+        if event.widget is self:
+            self.after(50, self._grab)
 
     def _grab(self) -> None:
         if self.winfo_exists() and self.winfo_viewable():
