@@ -1,12 +1,25 @@
 """What can go wrong, and how a person is told. The two errors that the hook needs are in `core`."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from tray_sentry.core.config import ConfigError
 from tray_sentry.core.text import plain, short_path
 
 T = TypeVar("T")
+_MAX_DESCRIPTION = 4000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that is wrong for as long as it lasts, unlike an error, which ends one request."""
+
+    cause: str
+    remedy: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}".strip()
 
 
 class Refused(Exception):
@@ -94,9 +107,11 @@ EXPECTED = (Refused, ConfigError, OSError)
 
 def describe(error: BaseException) -> str:
     """An error as a person should read it."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{short_path(str(error.filename))}: {error.strerror}" if error.filename else error.strerror
-    return plain(str(error), 4000)
+    if not isinstance(error, OSError) or not error.strerror:
+        return plain(str(error), _MAX_DESCRIPTION)
+    if error.filename:
+        return f"{short_path(str(error.filename))}: {error.strerror}"
+    return error.strerror
 
 
 def for_each(items: Iterable[T], change: Callable[[T], object]) -> None:

@@ -1,5 +1,8 @@
+import contextlib
 import json
 import shutil
+import sqlite3
+import time
 
 import pytest
 
@@ -9,6 +12,7 @@ from tray_sentry.actions.doctor.check import FAILED
 from tray_sentry.integrations import launcher
 from tray_sentry.integrations import shell as shells
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.state import inbox
 
 pytestmark = posix_only
 
@@ -125,3 +129,24 @@ def test_it_says_when_conversations_are_deleted_and_that_is_no_failure(world):
     assert "900 days" in (said := world.cli("doctor", code=None).stdout)
     assert "cleanupPeriodDays" not in said
     assert failures(world) == {}
+
+
+@pytest.mark.parametrize(("name", "may_be_deleted"), [("index", True), ("notices", False), ("worktrees", False)])
+def test_only_a_database_that_can_be_rebuilt_is_to_be_deleted(world, name, may_be_deleted):
+    with contextlib.closing(sqlite3.connect(world.state / f"{name}.sqlite")) as database:
+        database.execute("PRAGMA user_version=99")
+    check = failures(world)["Store"]
+    assert f"{name}.sqlite cannot be used" in check.message
+    assert ("delete" in check.remedy) == may_be_deleted
+
+
+def test_the_heartbeat_of_an_earlier_release_is_read(world):
+    problem = "No panel shows tray icons. Add a tray to the panel."
+    beat = {"pid": 1, "release": "1.0.0", "at": time.time() + 600, "problems": [problem], "own_problems": [problem]}
+    world.write(world.state / "daemon.json", json.dumps(beat))
+    lock = inbox.DAEMON.claim()
+    try:
+        assert world.json("status")["problems"] == [problem]
+        assert "The earlier release 1.0.0 is still running." in world.cli("doctor", code=1).stdout
+    finally:
+        lock.release()

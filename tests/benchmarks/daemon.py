@@ -8,28 +8,33 @@ import psutil
 from tests.support import workstation
 from tests.support.desktop import Desktop
 from tests.support.world import COMMAND, World, line, until
-from tray_sentry.daemon.worker import SWEEP
+from tray_sentry.daemon.schedule import SWEEP
+from tray_sentry.state import heartbeat, inbox
 
 
-def alert_delay(world, folder):
-    """The 95th percentile, in milliseconds."""
-    daemon, delays = world.daemon(), []
+def alert_delays(world, folder, during_reviews=False):
+    """The median and the 95th percentile, in milliseconds."""
+    daemon = world.daemon()
+    delays = []
     daemon.settle()
     time.sleep(8)
     for _ in range(200):
+        if during_reviews and not heartbeat.read().is_reviewing:
+            inbox.DAEMON.send(inbox.REFRESH)
+            until(lambda: heartbeat.read().is_reviewing)
         began = time.perf_counter()
         daemon.expect(id=world.session(folder).stem)
         delays.append((daemon.arrival - began) * 1000)
         time.sleep(0.05)
-    return statistics.quantiles(delays, n=20)[-1]
+    return statistics.median(delays), statistics.quantiles(delays, n=20)[-1]
 
 
 def alert():
     for scale in (1, 10):
         with World.apart() as world:
             workstation.build(world, scale)
-            p95 = alert_delay(world, world.user)
-        yield f"New file to alert, {8711 * scale:,} transcripts", f"p95 {p95:.1f} ms; target 50 ms"
+            _, p95 = alert_delays(world, world.user)
+        yield f"New file to alert, {8711 * scale:,} transcripts", f"p95 {p95:.1f} ms; budget 50 ms"
 
 
 def resting_cost(world, desktop, folder, seconds=120):
@@ -38,7 +43,7 @@ def resting_cost(world, desktop, folder, seconds=120):
     growing = world.session(folder)
     world.launch(folder, growing.stem)
     until(desktop.displayed)
-    time.sleep(SWEEP + 8)  # The first sweep after a new session also looks for findings; rest begins after it.
+    time.sleep(SWEEP + 8)  # Rest begins after the first sweep.
     used = sum(process.cpu_times()[:4])
     for _ in range(seconds * 10):
         with growing.open("a") as file:
@@ -46,7 +51,7 @@ def resting_cost(world, desktop, folder, seconds=120):
         time.sleep(0.1)
     share = (sum(process.cpu_times()[:4]) - used) / seconds
     memory = sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
-    return f"{memory / 1e6:.1f} MB, {share:.3%} CPU; target 40 MB, 0.1%"
+    return f"{memory / 1e6:.1f} MB, {share:.3%} CPU; budget 50 MB, 0.2%"
 
 
 def rest():

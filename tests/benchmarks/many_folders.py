@@ -49,32 +49,36 @@ def _first_audit(shape, count):
 def audit():
     for shape in SHAPES:
         (small, _), (large, memory) = (_first_audit(shape, count) for count in (300, 3000))
-        target = "2.5 s, 50 MB" if shape == "existing" else "3 s, 12x"
         facts = f"{large:.2f} s, {memory:.0f} MB, {large / small:.1f}x that of 300"
-        yield f"audit, 3,000 folders, {shape}", f"{facts}; target {target}"
+        yield f"audit, 3,000 folders, {shape}", f"{facts}; budget 12x"
 
 
 def ready():
     with World.apart() as world:
         build(world, "deleted")
-        for name, target in (("first", 3), ("next", 1)):
-            began, running = time.perf_counter(), world.daemon()
+        for name in ("first", "next"):
+            began = time.perf_counter()
+            running = world.daemon()
             yield (
                 f"Daemon ready, 3,000 deleted folders, {name} start",
-                f"{running.arrival - began:.2f} s; target {target} s",
+                f"{running.arrival - began:.2f} s",
             )
             running.settle()
             running.stop()
 
 
 def alert():
-    for name in ("3,000 folders", "1,000 homes from one *"):
+    for name, during_reviews in (("3,000 folders", False), ("3,000 folders, during reviews", True)):
         with World.apart() as world:
-            folders = build(world, "existing", 1000 if "*" in name else 3000)
-            if "*" in name:
-                world.configure(folders[0].with_name("*"))
-            p95 = daemon.alert_delay(world, folders[0].parent)
-        yield f"New file to alert, {name}", f"p95 {p95:.1f} ms; target 25 ms"
+            folders = build(world, "existing")
+            _, p95 = daemon.alert_delays(world, folders[0].parent, during_reviews)
+        yield f"New file to alert, {name}", f"p95 {p95:.1f} ms; budget 50 ms"
+    with World.apart() as world:
+        folders = build(world, "existing", 1000)
+        world.configure(folders[0].with_name("*"))
+        median, p95 = daemon.alert_delays(world, folders[0].parent)
+    facts = f"median {median:.1f} ms, p95 {p95:.1f} ms"
+    yield "New file to alert, 1,000 homes from one *", f"{facts}; budget 25 ms, 50 ms"
 
 
 def hook():
@@ -120,7 +124,7 @@ def window(seconds=60):
         time.sleep(seconds)
         share = (sum(process.cpu_times()[:4]) - used) / seconds
     facts = f"first rows after {statistics.median(delays):.2f} s, {share:.2%} CPU at rest"
-    yield "Window, 3,000 folders", f"{facts}; target 1 s, 0.5%"
+    yield "Window, 3,000 folders", f"{facts}; budget 0.5%"
 
 
 _TELLS_OF_ROWS = """

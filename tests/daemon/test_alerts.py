@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.world import line, transcript_text, until
 from tray_sentry.daemon import alerts
+from tray_sentry.daemon.job import Depth
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.worker import Worker
 from tray_sentry.state import inbox, notices, prefs
@@ -26,6 +27,9 @@ class Bench(Reporter):
         inbox.DAEMON.send(inbox.REFRESH)
         self.worker.step()
         return len(self.alerts)
+
+    def finish_reviews(self):
+        until(lambda: self.worker.step() or not self.worker.context.is_reviewing)
 
 
 @pytest.fixture
@@ -52,7 +56,7 @@ def test_a_burst_collapses(world, bench, monkeypatch):
         world.session(world.folder(f"w/f{number % 5}"))
         bench.step()
     assert len(bench.alerts) == 1
-    summary = bench.worker._alerts.take(time.monotonic() + 1000)
+    summary = bench.worker.context.alerts.take(time.monotonic() + 1000)
     assert summary.title == "30 sessions started in wrong folders"
     assert "and 2 more folders" in summary.body
 
@@ -106,9 +110,10 @@ def test_a_new_session_is_judged_by_the_disk_as_it_is_now(world, bench):
 def test_a_home_that_goes_missing_is_noticed_unasked(world, bench):
     found = []
     bench.finding = found.append
+    bench.finish_reviews()
     world.home.rmdir()
-    bench.worker._next_sweep = 0
-    bench.worker.step()
+    bench.worker.step(Depth.SWEEP)
+    bench.finish_reviews()
     assert [finding.kind for finding in found] == ["missing-home"]
 
 
@@ -120,7 +125,7 @@ def test_marks_of_deleted_sessions_are_bounded_and_a_restored_one_is_not_new(wor
     for path in paths:
         path.unlink()
     bench.step()
-    assert bench.worker.catalog.notices.query("SELECT count(*) FROM sessions") == [(5,)]
+    assert bench.worker.context.catalog.notices.query("SELECT count(*) FROM sessions") == [(5,)]
     for path, content in contents.items():
         world.write(path, content)
     bench.step()

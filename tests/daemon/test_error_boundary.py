@@ -1,5 +1,7 @@
 """A failure in one finding, profile or session is logged and shown as a problem, and the watch goes on."""
 
+import os
+
 import pytest
 
 from tests.daemon.test_faults import heard, patched
@@ -17,14 +19,18 @@ module.{function} = failing
 """
 
 
-def sabotaged(world, module, function, condition):
+def sabotaged(world, module, function, condition, in_reviews_too=False):
     switch = world.write(world.root / "failing")
     script = SABOTAGE.format(module=f"tray_sentry.{module}", function=function, condition=condition, switch=str(switch))
-    return world.daemon(patched(script)), switch
+    if not in_reviews_too:
+        return world.daemon(patched(script)), switch
+    site = world.write(world.root / "sabotage/sitecustomize.py", script).parent
+    path = os.pathsep.join(filter(None, [str(site), world.env.get("PYTHONPATH")]))
+    return world.daemon(PYTHONPATH=path), switch
 
 
 def problems():
-    return " ".join(beat.problems) if (beat := heartbeat.read()) else ""
+    return " ".join(map(str, beat.problems)) if (beat := heartbeat.read()) else ""
 
 
 @pytest.mark.parametrize(
@@ -62,7 +68,7 @@ def test_a_transcript_that_breaks_its_reader_is_reported_by_its_folder(world):
 
 def test_one_failing_finding_leaves_the_others(world):
     world.write(world.bucket(world.home) / "memory/MEMORY.md", "x\n" * 201)
-    daemon, _ = sabotaged(world, "audit.survey", "_Survey.enclosed", "True")
+    daemon, _ = sabotaged(world, "audit.survey", "_Survey.enclosed", "True", in_reviews_too=True)
     daemon.expect(event="finding", kind="index-overflow")
     heard(world, daemon)
     until(lambda: "Could not look for folders inside one repository" in problems())

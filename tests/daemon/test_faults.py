@@ -174,7 +174,7 @@ def test_a_locked_index(world):
     other = sqlite3.connect(world.state / "index.sqlite", isolation_level=None)
     other.execute("BEGIN EXCLUSIVE")
     expected.append(heard(world, daemon))
-    until(lambda: "locked" in "".join(heartbeat.read().problems))
+    until(lambda: "locked" in "".join(map(str, heartbeat.read().problems)))
     other.close()
     assert daemon.reported() == expected
     assert heartbeat.read().problems == []

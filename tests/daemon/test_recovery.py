@@ -112,7 +112,7 @@ def test_a_hook_that_cannot_run_is_a_problem_until_it_can_or_is_turned_off(world
     for cure in (lambda: world.write(world.settings, good), lambda: world.cli("hook", "off")):
         world.write(world.settings, harm)
         daemon.settle()
-        assert symptom in heartbeat.read().problems[0]
+        assert symptom in heartbeat.read().problems[0].cause
         cure()
         daemon.settle()
         assert heartbeat.read().problems == []

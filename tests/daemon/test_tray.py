@@ -80,10 +80,10 @@ def test_the_panel_and_the_notification_service_may_start_late_and_restart(world
     for name in ("xfce4-panel", "dunst"):
         desktop.stop(name)
     world.spawn([*COMMAND, "run"])
-    until(lambda: (beat := heartbeat.read()) and "AppIndicator" in "".join(beat.problems))
+    until(lambda: (beat := heartbeat.read()) and "AppIndicator" in "".join(map(str, beat.problems)))
     for _ in range(2):
         world.session(world.elsewhere)
-        until(lambda: "No notification service" in "".join(heartbeat.read().problems))
+        until(lambda: "No notification service" in "".join(map(str, heartbeat.read().problems)))
         desktop.start_panel()
         desktop.start_notifications()
         until(lambda: "red" in desktop.icon_colours() and desktop.displayed() == 1 and not heartbeat.read().problems)
@@ -94,7 +94,7 @@ def test_the_panel_and_the_notification_service_may_start_late_and_restart(world
 def test_the_bus_may_go_away_and_come_back(world, desktop, tray):
     for name in ("xfce4-panel", "dunst", "dbus-daemon"):
         desktop.stop(name)
-    until(lambda: "bus cannot be reached" in "".join(heartbeat.read().problems))
+    until(lambda: "bus cannot be reached" in "".join(map(str, heartbeat.read().problems)))
     world.session(world.elsewhere)
     desktop.start_bus()
     desktop.start_notifications()

@@ -167,7 +167,7 @@ def test_a_fatal_error_restarts_it_in_place_a_bounded_number_of_times(world):
         "import os, sys\n"
         "if 'run' in sys.orig_argv:\n"
         "    import tray_sentry.daemon.worker as worker\n"
-        "    worker.Worker.step = lambda self: print(os.getpid(), file=open('pids', 'a'), flush=True) or 1 / 0\n"
+        "    worker.Worker.step = lambda *_: print(os.getpid(), file=open('pids', 'a'), flush=True) or 1 / 0\n"
     )
     world.write(world.root / "sabotage/sitecustomize.py", sabotage)
     path = os.pathsep.join(filter(None, [str(world.root / "sabotage"), world.env.get("PYTHONPATH")]))

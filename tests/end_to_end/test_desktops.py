@@ -26,7 +26,7 @@ def test_on_i3_the_icon_docks_follows_a_restart_and_opens_the_window(world, desk
     until(lambda: not heartbeat.read().problems)
     assert {check["name"]: check["status"] for check in world.json("doctor")["checks"]}["Tray"] == "ok"
     desktop.stop("i3")
-    until(lambda: "No panel" in "".join(heartbeat.read().problems))
+    until(lambda: "No panel" in "".join(map(str, heartbeat.read().problems)))
     desktop.start_i3()
     world.session(world.elsewhere)
     until(lambda: "red" in desktop.icon_colours(I3_TRAY) and desktop.displayed())

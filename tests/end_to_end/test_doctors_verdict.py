@@ -91,7 +91,7 @@ def test_a_cause_that_we_do_not_know_is_noticed_by_its_effect_until_the_hook_is_
     world.write(world.settings, json.dumps(json.loads(good) | {"permissions": {"defaultMode": "unheard-of"}}))
     world.cli("doctor")
     assert "workdir-sentry" not in claude.ask(world.elsewhere)
-    until(lambda: "did not run" in "".join(heartbeat.read().problems))
+    until(lambda: "did not run" in "".join(map(str, heartbeat.read().problems)))
     daemon.stop()
     world.write(world.settings, good)
     assert "did not run" in world.cli("doctor", code=1).stdout

@@ -292,10 +292,10 @@ class Daemon:
         return [e["id"] for e in self.events if e["event"] == "session" and e["id"] not in self._barriers]
 
     def settle(self):
-        """Returns once the daemon has made a whole step."""
+        """Returns once the daemon has made a whole step, and the review that goes with it."""
         asked = time.time()
         inbox.DAEMON.send(inbox.REFRESH)
-        until(lambda: (beat := heartbeat.read()) and beat.at >= asked)
+        until(lambda: (beat := heartbeat.read()) and beat.at >= asked and not beat.is_reviewing)
 
     def stop(self):
         stop_daemon()

@@ -112,7 +112,7 @@ def test_if_the_panel_fails_osascript_stands_in_and_that_is_a_problem(icon, monk
     monkeypatch.delattr(appkit.NSTextField, "fittingSize")
     announce(icon, "Title", "Body")
     assert icon.plain == [("Title", "Body")]
-    assert "Script Editor" in problems[0]
+    assert "Script Editor" in problems[0][0].remedy
 
 
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM", "SIGINT"])

@@ -201,8 +201,8 @@ def test_a_toasts_button_reaches_its_action_through_the_link_scheme_and_uninstal
 
 def test_a_console_program_in_place_of_pythonw_is_noticed(world):
     host = system.current()
-    assert "console" in host.login_problem([sys.executable])
-    assert host.login_problem([host.windowless(sys.executable)]) == ""
+    assert "console" in host.login_problem([sys.executable]).cause
+    assert host.login_problem([host.windowless(sys.executable)]) is None
 
 
 def test_files_past_260_characters_move_and_come_back(world):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import subprocess
 import time
 from pathlib import Path
 from typing import NoReturn
@@ -16,6 +17,7 @@ from tray_sentry.errors import Refused
 from tray_sentry.integrations import autostart, hooks, launcher, plugin, program, shell
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import heartbeat, inbox, log, prefs
+from tray_sentry.state.heartbeat import Heartbeat
 from tray_sentry.system.processes import spawn
 
 _WAIT = 15
@@ -23,19 +25,52 @@ _DAY = 86400
 
 
 def start_daemon() -> Result:
-    if system.current().has_desktop() and (beat := heartbeat.read()) and beat.is_service:
-        stop_daemon()
+    if system.current().has_desktop():
+        stop_service()
     if not inbox.DAEMON.is_running():
-        is_started = autostart.is_on() and autostart.is_current() and system.current().start_login_entry()
-        process = None if is_started else spawn(autostart.wanted(), cwd=Path.home())
-        deadline = time.monotonic() + _WAIT
-        while time.monotonic() < deadline and not ((beat := heartbeat.read()) and beat.pid):
-            if process and process.poll() is not None:
-                break
-            time.sleep(0.1)
+        process = None
+        if not _start_login_entry():
+            process = spawn(autostart.wanted(), cwd=Path.home())
+        wait_for_daemon(process, _WAIT)
     if not inbox.DAEMON.is_running():
         raise Refused("The tray did not start.", "Run `tray-sentry` to see why.")
     return Result("The tray is running.")
+
+
+def _start_login_entry() -> bool:
+    return autostart.is_on() and autostart.is_current() and system.current().start_login_entry()
+
+
+def wait_for_daemon(process: subprocess.Popen[bytes] | None, seconds: float) -> None:
+    """Until it is ready, or its process has ended."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        beat = heartbeat.read()
+        is_ready = beat is not None and beat.pid != 0
+        has_ended = process is not None and process.poll() is not None
+        if is_ready or has_ended:
+            return
+        time.sleep(0.1)
+
+
+def ask_daemon(patience: float) -> tuple[Heartbeat | None, bool]:
+    """Has it judge everything again. Gives its heartbeat, if it runs, and whether it has answered."""
+    asked = time.time()
+    inbox.DAEMON.send(inbox.REFRESH)
+    deadline = time.monotonic() + patience
+    while True:
+        beat = heartbeat.read()
+        has_answered = beat is not None and beat.at >= asked
+        if beat is None or has_answered or time.monotonic() > deadline:
+            return beat, has_answered
+        time.sleep(0.05)
+
+
+def stop_service() -> None:
+    """A daemon that was started at login without a tray gives way to one that has a tray."""
+    beat = heartbeat.read()
+    if beat and beat.is_service:
+        stop_daemon()
 
 
 def stop_daemon() -> Result:
@@ -85,7 +120,8 @@ def prune_flags(catalog: Catalog) -> None:
 
 
 def open_window(page: str = "", *arguments: str) -> Result:
-    spawn(program.command("settings", *(["--page", page] if page else []), *arguments), cwd=Path.home())
+    page_arguments = ["--page", page] if page else []
+    spawn(program.command("settings", *page_arguments, *arguments), cwd=Path.home())
     return Result("")
 
 

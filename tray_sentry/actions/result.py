@@ -10,7 +10,6 @@ class Result:
     """What the user must be told even where the message is left out, as in the tray."""
     data: list[str] = field(default_factory=list)
     """Such as the commands that resume the sessions that were moved."""
-
     failures: list[str] = field(default_factory=list)
     """Of an action in several steps: those that could not be done, each with the way on."""
 
@@ -21,4 +20,5 @@ class Result:
 
 def joined(results: list[Result]) -> Result:
     messages = dict.fromkeys(result.message for result in results if result.message)
-    return Result(" ".join(messages), [warning for result in results for warning in result.warnings])
+    warnings = [warning for result in results for warning in result.warnings]
+    return Result(" ".join(messages), warnings)

@@ -36,7 +36,9 @@ class Overview:
     def state(self, now: float) -> State:
         if self.unguarded:
             return State.NOT_GUARDING
-        return State.SNOOZED if self.snoozed_until > now else State.ALERT if self.unseen else State.GUARDING
+        if self.snoozed_until > now:
+            return State.SNOOZED
+        return State.ALERT if self.unseen else State.GUARDING
 
 
 def _why_unguarded(catalog: Catalog) -> str:
@@ -54,5 +56,10 @@ def overview(catalog: Catalog) -> Overview:
 
 def _overview(catalog: Catalog) -> Overview:
     groups = grouped((session for session in catalog.misplaced() if not session.dismissed), keep=False)
-    homes = catalog.main.homes.usual(_RECENT_HOMES)
-    return Overview(homes, catalog.main.config.auto_homes, groups, _why_unguarded(catalog), prefs.load().snoozed_until)
+    return Overview(
+        homes=catalog.main.homes.usual(_RECENT_HOMES),
+        has_auto_homes=catalog.main.config.auto_homes,
+        groups=groups,
+        unguarded=_why_unguarded(catalog),
+        snoozed_until=prefs.load().snoozed_until,
+    )

@@ -50,7 +50,7 @@ def hook_obstacles() -> list[str]:
             continue
         obstacle = obstacles.ignored_settings(layout) or obstacles.disabled_hooks(layout, [])
         if obstacle:
-            texts.append(obstacle.text)
+            texts.append(str(obstacle.problem))
     return texts
 
 

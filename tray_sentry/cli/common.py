@@ -159,7 +159,7 @@ def open_catalog(
 
 def _mention_problems(catalog: "Catalog") -> None:
     for problem in catalog.problems():
-        warn(problem)
+        warn(str(problem))
 
 
 def names_in(catalog: "Catalog", profile: "IndexedProfile | None" = None) -> "Names":

@@ -7,6 +7,7 @@ import click
 
 from tray_sentry import system
 from tray_sentry.actions import processes, switches
+from tray_sentry.actions.status import Overview, overview
 from tray_sentry.claude.profile import Profile, layout_for
 from tray_sentry.cli.common import (
     Failure,
@@ -20,9 +21,11 @@ from tray_sentry.cli.common import (
     show,
     warn,
 )
+from tray_sentry.core.config import Config
 from tray_sentry.core.text import counted, plain, short_path
 from tray_sentry.sessions.session import iso
 from tray_sentry.state import heartbeat, inbox
+from tray_sentry.state.heartbeat import Heartbeat
 
 
 @click.command()
@@ -37,7 +40,8 @@ def run(no_tray: bool, as_json: bool, at_login: bool, welcome: bool = False) -> 
     if tray and not system.current().has_desktop():
         warn("There is no desktop here, so this runs as with --no-tray, and prints its alerts.")
         tray = False
-    if (welcome or (tray and not at_login)) and not inbox.DAEMON.is_running():
+    is_started_by_hand = tray and not at_login
+    if (welcome or is_started_by_hand) and not inbox.DAEMON.is_running():
         _welcome_if_new(tray)
     sys.exit(process.run(tray, as_json, at_login))
 
@@ -62,40 +66,52 @@ def _welcome_if_new(tray: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Say whether it is running, and which projects it guards."""
-    from tray_sentry.actions.status import overview
-
     catalog = open_catalog()
     beat = heartbeat.read()
-    now = time.time()
     view = overview(catalog)
     config = catalog.main.config
-    problems = list(dict.fromkeys([*catalog.problems(), *(beat.problems if beat else [])]))
+    seen_here = [str(problem) for problem in catalog.problems()]
+    seen_by_daemon = [str(problem) for problem in beat.problems] if beat else []
     if as_json:
-        print_json(
-            {
-                "running": beat is not None,
-                "pid": beat.pid if beat else None,
-                "state": view.state(now) if beat else "not running",
-                "machine": config.machine,
-                "config": config.path,
-                "homes": config.homes,
-                "unseen": view.unseen,
-                "snoozed_until": iso(view.snoozed_until) if view.snoozed_until > now else None,
-                "watching": beat.watching if beat else {},
-                "problems": problems,
-            }
-        )
+        problems = list(dict.fromkeys(seen_here + seen_by_daemon))
+        print_json(_status_as_json(beat, view, config, problems))
         return
+    _print_status(beat, view, config)
+    for text in seen_by_daemon:
+        if text not in seen_here:  # Every command ends by naming those.
+            warn(text)
+
+
+def _status_as_json(beat: Heartbeat | None, view: Overview, config: Config, problems: list[str]) -> dict[str, object]:
+    now = time.time()
+    return {
+        "running": beat is not None,
+        "pid": beat.pid if beat else None,
+        "state": view.state(now) if beat else "not running",
+        "machine": config.machine,
+        "config": config.path,
+        "homes": config.homes,
+        "unseen": view.unseen,
+        "snoozed_until": iso(view.snoozed_until) if view.snoozed_until > now else None,
+        "watching": beat.watching if beat else {},
+        "problems": problems,
+    }
+
+
+def _print_status(beat: Heartbeat | None, view: Overview, config: Config) -> None:
+    now = time.time()
     say(f"Running as process {beat.pid}." if beat else "Not running. `tray-sentry` starts it.")
-    homes = [*map(short_path, config.homes), *(["every project, automatically"] if config.auto_homes else [])]
-    guarded = f"Homes on {plain(config.entry or config.machine)}: {', '.join(homes)}"
-    say(f"Not guarding: {view.unguarded}." if view.unguarded else guarded)
+    if view.unguarded:
+        say(f"Not guarding: {view.unguarded}.")
+    else:
+        homes = [short_path(home) for home in config.homes]
+        if config.auto_homes:
+            homes.append("every project, automatically")
+        say(f"Homes on {plain(config.entry or config.machine)}: {', '.join(homes)}")
     if view.snoozed_until > now:
         say(f"{switches.snoozed_text(view.snoozed_until, now)}.")
     if view.unseen:
         say(f"{counted(view.unseen, 'new session')} in the wrong folder. `tray-sentry sessions` lists them.")
-    for problem in problems[len(catalog.problems()) :]:
-        warn(problem)
 
 
 @click.command("quit")
@@ -133,9 +149,8 @@ def settings(page: str | None, rescue: str, session_ids: tuple[str, ...], undo: 
         raise Failure(f"The window needs Tk. {system.current().tk_remedy}") from None
     from tray_sentry.window import app
 
+    folder = absolute(rescue) if rescue else ""
     try:
-        app.main(
-            {"page": page or "", "rescue": rescue and absolute(rescue), "sessions": session_ids, "undo": undo}, start
-        )
+        app.main({"page": page or "", "rescue": folder, "sessions": session_ids, "undo": undo}, start)
     except tkinter.TclError as error:
         raise Failure(f"The window cannot be opened: {error}") from None

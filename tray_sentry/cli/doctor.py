@@ -1,7 +1,6 @@
 """The doctor's report."""
 
 import sys
-from collections.abc import Iterable
 
 import click
 
@@ -10,9 +9,10 @@ from tray_sentry.actions.doctor.examination import examine, send_test_notificati
 from tray_sentry.cli.common import Exit, has_terminal, json_option, open_catalog, print_json, warn
 
 _MARKS = {Status.OK: ("ok", "green"), Status.FAILED: ("FAIL", "red"), Status.OFF: ("off", "yellow")}
+_REMEDY_INDENT = 22
 
 
-def _self_test() -> Iterable[Check]:
+def _self_test() -> list[Check]:
     from tray_sentry.actions.doctor import self_test
 
     warn("Trying each part in a throw-away user folder. The report holds no personal paths.")
@@ -26,15 +26,21 @@ def _self_test() -> Iterable[Check]:
 @click.option("--self-test", is_flag=True, help="Try each part on made-up data, and print a report for a bug.")
 def doctor(as_json: bool, notify: bool, self_test: bool) -> None:
     """Check the whole installation, and say how to fix it."""
-    checks = list(_self_test() if self_test else examine(open_catalog(strict=False)))
+    checks = _self_test() if self_test else list(examine(open_catalog(strict=False)))
     is_well = all(check.status != Status.FAILED for check in checks)
     if as_json:
         print_json({"ok": is_well, "checks": [check.as_json() for check in checks]})
-    for check in [] if as_json else checks:
-        mark, colour = _MARKS[check.status]
-        click.echo(f"{click.style(f'{mark:<4}', colour, bold=True)}  {check.label:<15} {check.message}")
-        if check.remedy_with_command:
-            click.echo(f"{'':22}{check.remedy_with_command}")
+    else:
+        for check in checks:
+            _print(check)
     if notify and not self_test:
         send_test_notification()
     sys.exit(Exit.OK if is_well else Exit.FINDING_OR_REFUSAL)
+
+
+def _print(check: Check) -> None:
+    word, colour = _MARKS[check.status]
+    mark = click.style(f"{word:<4}", colour, bold=True)
+    click.echo(f"{mark}  {check.label:<15} {check.message}")
+    if check.remedy_with_command:
+        click.echo(" " * _REMEDY_INDENT + check.remedy_with_command)

@@ -10,7 +10,9 @@ import click
 def answer_plugin() -> None:
     from tray_sentry.actions.plugin import conversation
 
-    click.echo(json.dumps(conversation.answer(json.loads(sys.stdin.buffer.read()))))
+    question = json.loads(sys.stdin.buffer.read())
+    answer = conversation.answer(question)
+    click.echo(json.dumps(answer))
 
 
 @click.command("follow-link", hidden=True)
@@ -23,6 +25,6 @@ def follow_link(link: str) -> None:
 
 @click.command("review", hidden=True)
 def review() -> None:
-    from tray_sentry.daemon.review import as_bytes
+    from tray_sentry.actions.review import carry_out
 
-    sys.stdout.buffer.write(as_bytes())
+    sys.stdout.buffer.write(carry_out())

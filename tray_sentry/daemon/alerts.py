@@ -16,6 +16,7 @@ from tray_sentry.state.prefs import is_quiet
 BURST = 5.0
 DAY = 86400
 _PATH_LENGTH = 52
+_MAX_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -57,17 +58,21 @@ class Alerts:
         assert verdict is not None
         if not verdict.is_quiet or session.dismissed or not self._is_wanted(session, session.project, prefs, now):
             return None
-        step = "Move it there, to go on with everything." if session.live else ""
-        lines = [f"It started in {folder_label(session.folder, _PATH_LENGTH)}.", messages.not_loaded(verdict), step]
+        lines = [f"It started in {folder_label(session.folder, _PATH_LENGTH)}.", messages.not_loaded(verdict)]
+        if session.live:
+            lines.append("Move it there, to go on with everything.")
         title = f"A session is working in {folder_name(session.project)}, but started elsewhere"
         return Alert(title, "\n".join(filter(None, lines)), grouped([session]), session.id)
 
     def _is_wanted(self, session: Session, folder: str, prefs: Prefs, now: float) -> bool:
-        return not is_quiet(prefs, now) and (
-            not session.headless or (prefs.notify_headless and self._is_due(folder, now))
-        )
+        if is_quiet(prefs, now):
+            return False
+        if not session.headless:
+            return True
+        return prefs.notify_headless and self._take_todays_turn(folder, now)
 
-    def _is_due(self, folder: str, now: float) -> bool:
+    def _take_todays_turn(self, folder: str, now: float) -> bool:
+        """Scripts are told of once a day for each folder."""
         told = self._notices.times(Topic.HEADLESS_FOLDER)
         if abs(now - told.get(folder, 0)) < DAY:
             return False
@@ -81,28 +86,29 @@ class Alerts:
         self.is_waiting = False
         self.quiet_until = uptime + BURST
         groups = sorted(self._burst.values(), key=lambda group: -group.count)
-        return (
-            _about_several(groups)
-            if groups[1:]
-            else _about_one(groups[0], self._catalog.profile(groups[0].latest.profile))
-        )
+        if len(groups) > 1:
+            return _about_several(groups)
+        return _about_one(groups[0], self._catalog.profile(groups[0].latest.profile))
 
 
 def _about_several(groups: list[Group]) -> Alert:
-    lines = [f"{folder_label(group.folder, _PATH_LENGTH)}: {group.count:,}" for group in groups[:3]]
-    if groups[3:]:
-        lines.append(f"and {counted(len(groups) - 3, 'more folder')}")
+    lines = [f"{folder_label(group.folder, _PATH_LENGTH)}: {group.count:,}" for group in groups[:_MAX_NAMED]]
+    if len(groups) > _MAX_NAMED:
+        lines.append(f"and {counted(len(groups) - _MAX_NAMED, 'more folder')}")
     total = sum(group.count for group in groups)
     return Alert(f"{total:,} sessions started in wrong folders", "\n".join(lines), groups)
+
+
+def _who(group: Group) -> str:
+    if group.count > 1:
+        return f"{group.count:,} sessions"
+    return "A script's run" if group.latest.headless else "Claude Code"
 
 
 def _about_one(group: Group, profile: IndexedProfile) -> Alert:
     session = group.latest
     verdict = session.assessment.verdict
     assert verdict is not None
-    subject = (
-        f"{group.count:,} sessions" if group.count > 1 else "A script's run" if session.headless else "Claude Code"
-    )
     if session.headless:
         step = for_a_script(session, profile.layout.disk.user_dir).text
     elif not (verdict.suggested or profile.config.auto_homes) and profile.checker.is_project_of_its_own(verdict):
@@ -110,4 +116,4 @@ def _about_one(group: Group, profile: IndexedProfile) -> Alert:
     else:
         step = messages.where_to_start(verdict, profile.checker.choices(session.folder), _PATH_LENGTH)
     lines = [f"Started in {folder_label(group.folder, _PATH_LENGTH)}.", messages.not_loaded(verdict), step]
-    return Alert(f"{subject} started in the wrong folder", "\n".join(filter(None, lines)), [group])
+    return Alert(f"{_who(group)} started in the wrong folder", "\n".join(filter(None, lines)), [group])

@@ -7,32 +7,33 @@ from functools import partial
 from tray_sentry.actions import processes
 from tray_sentry.actions.offers import Offer, Selection
 from tray_sentry.actions.result import Result
-from tray_sentry.daemon.worker import Worker
+from tray_sentry.daemon.context import Context
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import log
 from tray_sentry.system.tray import Action
 
 
 class Clicks:
-    def __init__(self, worker: Worker) -> None:
-        self._worker = worker
-        self.quit = worker.stop
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.quit = context.stop
 
     def _run(self, action: Callable[[Catalog], Result], catalog: Catalog) -> None:
         try:
             result = action(catalog)
         except Exception as error:
-            self._worker.reporter.message("That did not work", log.explain(error))
-        else:
-            if remarks := [*result.warnings, *result.failures]:
-                self._worker.reporter.message(result.message, " ".join(remarks))
+            self._context.reporter.message("That did not work", log.explain(error))
+            return
+        remarks = [*result.warnings, *result.failures]
+        if remarks:
+            self._context.reporter.message(result.message, " ".join(remarks))
 
     def to(self, action: Callable[[Catalog], Result], is_slow: bool = False) -> Action:
         """What a click calls."""
         job = partial(self._run, action)
         if is_slow:
-            return lambda: threading.Thread(target=job, args=[self._worker.catalog], daemon=True).start()
-        return lambda: self._worker.submit(job)
+            return lambda: threading.Thread(target=job, args=[self._context.catalog], daemon=True).start()
+        return lambda: self._context.submit(job)
 
     def to_offer(self, offer: Offer, selection: Selection) -> Action:
         return self.to(lambda catalog: offer.run(catalog, selection), offer.is_slow)

@@ -2,12 +2,14 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from tray_sentry.actions.status import Overview
 from tray_sentry.audit.findings import TITLES, Finding
 from tray_sentry.core.commands import runnable
 from tray_sentry.daemon.alerts import Alert
+from tray_sentry.errors import Problem
 from tray_sentry.sessions.session import Session
 
 
@@ -17,7 +19,8 @@ class Reporter:
     has_tray = False
     is_for_people = True
     """A program that reads the events gets them all, even while notifications are held."""
-    problem = ""
+    problems: Sequence[Problem] = ()
+    """What the desktop lacks."""
 
     def ready(self) -> None: ...
 
@@ -35,7 +38,7 @@ class Reporter:
 
     def follow_link(self, token: str) -> None: ...
 
-    def show(self, overview: Overview, problems: list[str], now: float) -> None: ...
+    def show(self, overview: Overview, problems: list[Problem], now: float) -> None: ...
 
 
 class TextReporter(Reporter):

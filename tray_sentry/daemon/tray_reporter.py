@@ -8,6 +8,7 @@ from tray_sentry.daemon.alerts import Alert
 from tray_sentry.daemon.clicks import Clicks
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.worker import Worker
+from tray_sentry.errors import Problem
 from tray_sentry.system.tray import Notice, Tray, TrayState
 
 
@@ -20,11 +21,11 @@ class TrayReporter(Reporter):
         self._state: TrayState | None = None
 
     def serve(self, worker: Worker) -> None:
-        def note(problem: str) -> None:
-            self.problem = problem
-            worker.wake()
+        def note(problems: list[Problem]) -> None:
+            self.problems = problems
+            worker.context.wake()
 
-        self._clicks = Clicks(worker)
+        self._clicks = Clicks(worker.context)
         self._tray.on_activate = self._clicks.to_window("sessions")
         self._tray.on_problem = note
         self._tray.on_quit = worker.stop
@@ -34,21 +35,22 @@ class TrayReporter(Reporter):
         self._tray.follow_link(token)
 
     def alert(self, alert: Alert) -> None:
+        clicks = self._clicks
         groups = alert.groups
-        buttons = [(o.label(groups), self._clicks.to_offer(o, groups)) for o in offers.on_notification(groups)]
-        self._tray.announce(Notice(alert.title, alert.body, self._clicks.to_window("sessions"), buttons, alert.tag))
+        buttons = [(offer.label(groups), clicks.to_offer(offer, groups)) for offer in offers.on_notification(groups)]
+        self._tray.announce(Notice(alert.title, alert.body, clicks.to_window("sessions"), buttons, alert.tag))
 
     def finding(self, finding: Finding) -> None:
         clicks = self._clicks
         buttons = [(fix.label, clicks.to(fix.run, is_slow=True)) for fix in offers.fixes_for(finding)]
-        text = f"{finding.text}\n{offers.RELINK_ALL_MEANS}" if buttons[1:] else finding.text
+        text = f"{finding.text}\n{offers.RELINK_ALL_MEANS}" if len(buttons) > 1 else finding.text
         buttons.append(("Dismiss", clicks.to(lambda catalog: sessions.dismiss_findings(catalog, [finding.id]))))
         self._tray.announce(Notice(TITLES[finding.kind], text, clicks.to_window("audit"), buttons, finding.id))
 
     def message(self, title: str, body: str) -> None:
         self._tray.announce(Notice(title, body, self._clicks.to_window("health")))
 
-    def show(self, overview: Overview, problems: list[str], now: float) -> None:
+    def show(self, overview: Overview, problems: list[Problem], now: float) -> None:
         source = (overview, problems, overview.state(now), now // 60)  # Ages are shown to the minute.
         if source != self._drawn_from:
             state = menu.tray_state(overview, problems, now, self._clicks)

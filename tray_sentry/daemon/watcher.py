@@ -38,6 +38,14 @@ def start_observer() -> BaseObserver:
     return observer
 
 
+def _identity_of(path: str) -> tuple[int, int] | None:
+    try:
+        facts = os.stat(path)
+    except OSError:
+        return None
+    return facts.st_dev, facts.st_ino
+
+
 class FolderWatch(events.FileSystemEventHandler):
     """Keeps a watch on whatever folder is at a path, through its being missing, deleted, replaced or relinked."""
 
@@ -45,39 +53,50 @@ class FolderWatch(events.FileSystemEventHandler):
         self, observer: BaseObserver, path: str, on_change: Callable[[list[str]], None], deep: bool, must_poll: str = ""
     ) -> None:
         """`on_change` gets a path's names below the folder, or none if anything may have changed."""
-        self._observer, self._path, self._on_change, self._deep = observer, path, on_change, deep
+        self._observer = observer
+        self._path = path
+        self._on_change = on_change
+        self._deep = deep
         self._watch: ObservedWatch | None = None
         self._identity: tuple[int, int] | None = None
         self._real = ""
         self.failure = must_poll
         """Why events cannot be had, so that the folder must be polled."""
-        self._never = bool(must_poll)
+        self._is_always_polled = bool(must_poll)
 
     @property
     def mode(self) -> WatchMode:
-        return WatchMode.POLLING if self.failure else WatchMode.EVENTS if self._watch else WatchMode.WAITING
+        if self.failure:
+            return WatchMode.POLLING
+        return WatchMode.EVENTS if self._watch else WatchMode.WAITING
 
     def ensure(self, retry: bool = False) -> None:
-        try:
-            facts = os.stat(self._path)
-            identity = (facts.st_dev, facts.st_ino)
-        except OSError:
-            identity = None
-        # A watch on a deleted folder dies quietly, and a new folder may get the old one's inode.
-        is_dead = any(e.watch == self._watch and not e.is_alive() for e in list(self._observer.emitters))
-        if self._never or (identity == self._identity and not is_dead and not (retry and self.failure)):
+        identity = _identity_of(self._path)
+        is_second_try = retry and bool(self.failure)
+        is_due = identity != self._identity or self._has_died() or is_second_try
+        if self._is_always_polled or not is_due:
             return
         self.close()
         self._identity = identity
         self.failure = ""
         if identity:
-            self._real = os.path.realpath(self._path)  # A watch on a link misses new folders.
-            wanted = _COMINGS_AND_GOINGS if self._deep else [*_COMINGS_AND_GOINGS, events.FileModifiedEvent]
-            try:
-                self._watch = self._observer.schedule(self, self._real, recursive=self._deep, event_filter=wanted)
-            except OSError as error:
-                self.failure = describe(error)
+            self._start()
         self._on_change([])
+
+    def _has_died(self) -> bool:
+        """A watch on a deleted folder dies quietly, and a new folder may get the old one's inode."""
+        emitters = list(self._observer.emitters)
+        return any(emitter.watch == self._watch and not emitter.is_alive() for emitter in emitters)
+
+    def _start(self) -> None:
+        self._real = os.path.realpath(self._path)  # A watch on a link misses new folders.
+        wanted = list(_COMINGS_AND_GOINGS)
+        if not self._deep:
+            wanted.append(events.FileModifiedEvent)
+        try:
+            self._watch = self._observer.schedule(self, self._real, recursive=self._deep, event_filter=wanted)
+        except OSError as error:
+            self.failure = describe(error)
 
     def give_up(self, cause: str) -> None:
         self.close()
@@ -90,9 +109,10 @@ class FolderWatch(events.FileSystemEventHandler):
         self._watch = None
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
-        root = self._real
-        for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
-            self._on_change(path[len(root) + 1 :].split(os.sep) if len(path) > len(root) else [])
+        for path in (event.src_path, event.dest_path):
+            if path:
+                below = os.fsdecode(path)[len(self._real) + 1 :]
+                self._on_change(below.split(os.sep) if below else [])
 
 
 class WatchLimit(logging.Handler):
@@ -105,7 +125,10 @@ class WatchLimit(logging.Handler):
         logging.getLogger("watchdog").addHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:
-        for error in (*(record.args or ()), record.exc_info[1] if record.exc_info else None):
+        candidates: list[object] = list(record.args or ())
+        if record.exc_info:
+            candidates.append(record.exc_info[1])
+        for error in candidates:
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EMFILE):
                 self._cause = describe(error)
                 self._wake()
@@ -136,20 +159,25 @@ class ProfileWatch:
         self._lock = threading.Lock()
         self._changes = Changes()
         must_poll = "it is another system's" if layout.disk.mount else ""
-        self.projects = FolderWatch(observer, layout.projects, self._in_projects, True, must_poll)
-        self.registry = FolderWatch(observer, layout.registry, lambda names: wake(), False, must_poll)
+        self.projects = FolderWatch(observer, layout.projects, self._in_projects, deep=True, must_poll=must_poll)
+        self.registry = FolderWatch(observer, layout.registry, lambda names: wake(), deep=False, must_poll=must_poll)
 
     def _in_projects(self, names: list[str]) -> None:
+        is_bucket = len(names) == 1
+        is_transcript = len(names) == 2 and names[1].endswith(SUFFIX)
+        if names and not is_bucket and not is_transcript:
+            return
         with self._lock:
-            if len(names) == 2 and names[1].endswith(SUFFIX) and len(self._changes.transcripts[names[0]]) < _MAX_NAMED:
-                self._changes.transcripts[names[0]].add(names[1].removesuffix(SUFFIX))
-            elif len(names) == 1 and len(self._changes.buckets) < _MAX_NAMED:
-                self._changes.buckets.add(names[0])
-            elif len(names) < 2 or (len(names) == 2 and names[1].endswith(SUFFIX)):
-                self._changes.store = True
-                self._changes.replaced |= not names
+            changes = self._changes
+            if is_transcript and len(changes.transcripts[names[0]]) < _MAX_NAMED:
+                changes.transcripts[names[0]].add(names[1].removesuffix(SUFFIX))
+            elif is_bucket and len(changes.buckets) < _MAX_NAMED:
+                changes.buckets.add(names[0])
+            elif names:  # Too many to name.
+                changes.store = True
             else:
-                return
+                changes.store = True
+                changes.replaced = True
         self._wake()
 
     def ensure(self, retry: bool) -> None:

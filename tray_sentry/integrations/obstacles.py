@@ -13,7 +13,7 @@ from tray_sentry.core.flags import Flags
 from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.core.layout import MANAGED_SETTINGS, MAX_SETTINGS_BYTES, Layout
 from tray_sentry.core.text import short_path
-from tray_sentry.errors import EXPECTED, describe
+from tray_sentry.errors import EXPECTED, Problem, describe
 from tray_sentry.integrations import hooks, launcher
 from tray_sentry.integrations.hook_entries import Registered
 from tray_sentry.state import ledger
@@ -30,8 +30,8 @@ class Obstacle:
     is_only_syntax: bool = False
 
     @property
-    def text(self) -> str:
-        return f"{self.cause} {self.remedy or 'The Health page of the window can fix that.'}"
+    def problem(self) -> Problem:
+        return Problem(self.cause, self.remedy or "The Health page of the window can fix that.")
 
 
 def ignored_settings(layout: Layout) -> Obstacle | None:

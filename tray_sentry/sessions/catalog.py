@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 from tray_sentry.claude.profile import all_layouts
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import plain, short_path
-from tray_sentry.errors import Refused
+from tray_sentry.errors import Problem, Refused
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.records import Records
 from tray_sentry.sessions.scanner import Progress
@@ -136,14 +136,15 @@ class Catalog:
 
     # Problems
 
-    def problems(self) -> list[str]:
+    def problems(self) -> list[Problem]:
         """What is wrong, the gravest first."""
         found = [_broken_config(profile) for profile in self.profiles if profile.error]
-        found.append(self.records.problem())
+        if problem := self.records.problem():
+            found.append(problem)
         found += self.failures.problems()
         for profile in self.profiles:
             found += _lesser_problems(profile)
-        return list(dict.fromkeys(filter(None, found)))
+        return list(dict.fromkeys(found))
 
 
 def _with_prefix(prefix: str, sessions: list[Session]) -> Session:
@@ -158,27 +159,30 @@ def _with_prefix(prefix: str, sessions: list[Session]) -> Session:
     return matches[0]
 
 
-def _broken_config(profile: IndexedProfile) -> str:
+def _broken_config(profile: IndexedProfile) -> Problem:
     meanwhile = " The last working version of it still applies." if profile.config.is_guarded else ""
-    return f"{profile.error}.{meanwhile}"
+    return Problem(f"{profile.error}.{meanwhile}")
 
 
-def denied_homes(profile: IndexedProfile) -> list[str]:
+def denied_homes(profile: IndexedProfile) -> list[Problem]:
     return [
-        f"tray-sentry may not read {short_path(home)}, so its alerts can be wrong. Give it access there."
+        Problem(f"tray-sentry may not read {short_path(home)}, so its alerts can be wrong.", "Give it access there.")
         for home in profile.verdicts.denied_homes
     ]
 
 
-def _lesser_problems(profile: IndexedProfile) -> list[str]:
+def _lesser_problems(profile: IndexedProfile) -> list[Problem]:
     config = profile.config
-    found = [] if profile.error else list(config.problems)
+    found = []
+    if not profile.error:
+        found += [Problem(cause) for cause in config.problems]
     unreadable = list(profile.scanner.unreadable.values())
-    found += [f"Cannot read {plain(cause)}" for cause in unreadable[:_MAX_NAMED]]
+    found += [Problem(f"Cannot read {plain(cause)}") for cause in unreadable[:_MAX_NAMED]]
     found += denied_homes(profile)[:_MAX_NAMED]
     if profile.was_renamed():
-        found.append(
+        cause = (
             f"This machine is now called {plain(config.machine)}. "
             f"The homes of its earlier name, {plain(config.entry)}, still apply."
         )
+        found.append(Problem(cause))
     return found

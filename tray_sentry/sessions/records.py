@@ -4,10 +4,18 @@ import os
 
 from tray_sentry import state
 from tray_sentry.core.text import short_path
+from tray_sentry.errors import Problem
 from tray_sentry.sessions import index_versions
 from tray_sentry.sessions.index import Index
 from tray_sentry.state.notices import Notices
 from tray_sentry.state.worktrees import Worktrees
+from tray_sentry.storage.database import Database
+
+_TRY_FIRST = "Free some disk space, close any program that has it open, or upgrade tray-sentry."
+
+
+def _why_unusable(database: Database) -> str:
+    return f"{short_path(str(database.path))} cannot be used ({database.failure})."
 
 
 class Records:
@@ -34,19 +42,24 @@ class Records:
         """It differs after another process has written to any."""
         return [database.version() for database in self._all]
 
-    def problem(self) -> str:
+    def problem(self) -> Problem | None:
         """A full disk stops all three, so only the gravest is named."""
         if self.notices.failure:
-            return (
-                f"{short_path(str(self.notices.path))} cannot be used ({self.notices.failure}). "
-                "Alerts still work, but what you dismiss may come back."
+            return Problem(
+                f"{_why_unusable(self.notices)} Alerts still work, but what you dismiss may come back.",
+                f"{_TRY_FIRST} Keep that file: nothing else records what you were told and what you dismissed.",
             )
-        for database in (self.index, self.worktrees):
-            if database.failure:
-                what = "index" if database is self.index else "list of worktrees"
-                path = short_path(str(database.path))
-                return f"tray-sentry's {what} {path} cannot be used ({database.failure}). Alerts still work."
-        return ""
+        if self.index.failure:
+            return Problem(
+                f"tray-sentry's index {_why_unusable(self.index)} Alerts still work.",
+                f"{_TRY_FIRST} Or delete that file, which is then rebuilt.",
+            )
+        if self.worktrees.failure:
+            return Problem(
+                f"tray-sentry's list of worktrees {_why_unusable(self.worktrees)} Alerts still work.",
+                f"{_TRY_FIRST} Keep that file: nothing else records which project a removed worktree belonged to.",
+            )
+        return None
 
     def prune(self) -> float:
         """Forgets most of what concerns sessions that are gone. Returns the latest start among those forgotten."""

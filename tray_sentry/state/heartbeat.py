@@ -2,12 +2,13 @@
 
 import contextlib
 import json
-import time
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from tray_sentry import state
+from tray_sentry.errors import Problem
 from tray_sentry.state import inbox, records
 from tray_sentry.storage import files
 
@@ -25,19 +26,21 @@ class Heartbeat:
     release: str = ""
     tray: bool = False
     at: float = 0.0
+    """When it began, or last answered a request to refresh."""
     watching: dict[str, str] = field(default_factory=dict)
     """The `WatchMode` of each profile's root."""
-    problems: list[str] = field(default_factory=list)
-    own_problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    own_problems: list[Problem] = field(default_factory=list)
     """Those of `problems` that a command in a terminal may not have: it has other rights, and shows no tray."""
     is_service: bool = False
     """It was started at login without a tray, and gives way to one that has a tray."""
+    is_reviewing: bool = False
+    """The findings are yet to follow."""
 
 
 def write(heartbeat: Heartbeat) -> None:
     with contextlib.suppress(OSError):  # A full disk must not stop the watch.
-        record = {**asdict(heartbeat), "at": time.time()}
-        files.write(Path(state.own_files().heartbeat), json.dumps(record).encode())
+        files.write(Path(state.own_files().heartbeat), json.dumps(asdict(heartbeat)).encode())
 
 
 def clear() -> None:
@@ -50,4 +53,13 @@ def read() -> Heartbeat | None:
     if not inbox.DAEMON.is_running():
         return None
     record = records.load(state.own_files().heartbeat)
-    return Heartbeat(**{key.name: record[key.name] for key in fields(Heartbeat) if key.name in record})
+    known = {key.name: record[key.name] for key in fields(Heartbeat) if key.name in record}
+    for key in ("problems", "own_problems"):
+        known[key] = [_problem(stored) for stored in known.get(key, [])]
+    return Heartbeat(**known)
+
+
+def _problem(stored: str | dict[str, Any]) -> Problem:
+    if isinstance(stored, str):  # A daemon from before an upgrade writes the whole text.
+        return Problem(stored)
+    return Problem(stored["cause"], stored["remedy"])

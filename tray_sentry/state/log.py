@@ -3,14 +3,17 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from tray_sentry.core.text import short_path
-from tray_sentry.errors import EXPECTED, Asleep, describe
+from tray_sentry.errors import EXPECTED, Asleep, Problem, describe
 from tray_sentry.storage import files
 
-_BYTES, _BACKUPS = 512 * 1024, 2
+_MAX_BYTES = 512 * 1024
+_BACKUPS = 2
+_FAILURE_STANDS = 3600
+_MAX_FAILURES_SHOWN = 5
 
 
 def start(path: str) -> None:
@@ -23,7 +26,7 @@ def start(path: str) -> None:
 
     logging.raiseExceptions = False  # A full disk must not stop the work.
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    to_file = LogFile(path, maxBytes=_BYTES, backupCount=_BACKUPS, delay=True)
+    to_file = LogFile(path, maxBytes=_MAX_BYTES, backupCount=_BACKUPS, delay=True)
     to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     to_terminal = logging.StreamHandler()
     to_terminal.setLevel(logging.WARNING)
@@ -44,6 +47,18 @@ def explain(error: BaseException) -> str:
     return f"This is a bug in tray-sentry; please report it.{details}"
 
 
+def problem_of(job: str, error: BaseException) -> Problem:
+    """Logs a failure. `job` completes the sentence "Could not …"."""
+    if isinstance(error, EXPECTED):
+        return Problem(f"Could not {job}. {explain(error)}")
+    return Problem(f"Could not {job}.", remedy=explain(error))
+
+
+class _Failure(NamedTuple):
+    problem: Problem
+    stands_until: float
+
+
 class Failures:
     """Keeps one failing job from stopping the others. A failure is logged once.
 
@@ -51,20 +66,18 @@ class Failures:
     """
 
     def __init__(self) -> None:
-        self._problems: dict[str, tuple[str, float]] = {}
+        self._by_job: dict[str, _Failure] = {}
 
     def record(self, job: str, error: Exception) -> None:
-        text = self._problems[job][0] if job in self._problems else f"Could not {job}. {explain(error)}"
-        self._problems[job] = (text, time.monotonic() + 3600)
+        earlier = self._by_job.get(job)
+        problem = earlier.problem if earlier else problem_of(job, error)
+        self._by_job[job] = _Failure(problem, time.monotonic() + _FAILURE_STANDS)
 
-    def clear(self, job: Callable[[], str]) -> None:
-        """For a job that succeeded. Its name is made only if needed."""
-        if self._problems:
-            self._problems.pop(job(), None)
-
-    def problems(self) -> list[str]:
-        self._problems = {job: entry for job, entry in self._problems.items() if entry[1] > time.monotonic()}
-        return [text for text, _ in self._problems.values()][:5]
+    def problems(self) -> list[Problem]:
+        uptime = time.monotonic()
+        self._by_job = {job: failure for job, failure in self._by_job.items() if failure.stands_until > uptime}
+        standing = [failure.problem for failure in self._by_job.values()]
+        return standing[:_MAX_FAILURES_SHOWN]
 
     @contextlib.contextmanager
     def contain(self, job: str) -> Iterator[None]:
@@ -74,8 +87,8 @@ class Failures:
         except BrokenPipeError:  # Whoever reads our output has gone, so there is no one left to work for.
             raise
         except Asleep:
-            self._problems.pop(job, None)
+            self._by_job.pop(job, None)
         except Exception as error:
             self.record(job, error)
         else:
-            self._problems.pop(job, None)
+            self._by_job.pop(job, None)

@@ -1,6 +1,5 @@
 """Running sessions that are to be moved: at once by the plugin, or else when they exit."""
 
-import contextlib
 import json
 import os
 from dataclasses import asdict, dataclass
@@ -24,31 +23,36 @@ class MoveRequest:
     """If it is to go back: the number of the journal of its move."""
 
 
-def _name(session_id: str) -> str:
-    return os.path.join(state.own_files().waiting_moves, session_id.encode("utf-8", "surrogatepass").hex())
+def _file(session_id: str, suffix: str) -> Path:
+    name = session_id.encode("utf-8", "surrogatepass").hex()
+    return Path(state.own_files().waiting_moves, name + suffix)
+
+
+def _request_file(session_id: str) -> Path:
+    return _file(session_id, ".json")
 
 
 def signal_file(session_id: str) -> Path:
     """The plugin of a misplaced session looks for this file, and deletes it to say that it has seen it."""
-    return Path(f"{_name(session_id)}.signal")
+    return _file(session_id, ".signal")
 
 
 def add(request: MoveRequest) -> None:
     record = {"request": asdict(request)}
-    files.write(Path(f"{_name(request.session_id)}.json"), json.dumps(record).encode())
+    files.write(_request_file(request.session_id), json.dumps(record).encode())
     files.write(signal_file(request.session_id), b"")
     inbox.DAEMON.send(inbox.REFRESH)
 
 
-def _load(name: str) -> MoveRequest | None:
+def _load(path: Path) -> MoveRequest | None:
     try:
-        return MoveRequest(**records.load(name)["request"])
+        return MoveRequest(**records.load(str(path))["request"])
     except (KeyError, TypeError):
         return None
 
 
 def of(session_id: str) -> MoveRequest | None:
-    return _load(f"{_name(session_id)}.json")
+    return _load(_request_file(session_id))
 
 
 def time_of(request: MoveRequest) -> float:
@@ -57,14 +61,17 @@ def time_of(request: MoveRequest) -> float:
 
 def pending() -> list[MoveRequest]:
     folder = state.own_files().waiting_moves
-    with contextlib.suppress(OSError):
-        names = sorted(name for name in os.listdir(folder) if name.endswith(".json"))
-        return list(filter(None, (_load(os.path.join(folder, name)) for name in names)))
-    return []
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError:
+        return []
+    loaded = [_load(Path(folder, name)) for name in names if name.endswith(".json")]
+    return [request for request in loaded if request]
 
 
 def remove(session_id: str) -> None:
-    if (path := Path(f"{_name(session_id)}.json")).exists():
+    path = _request_file(session_id)
+    if path.exists():
         files.remove(signal_file(session_id))
         files.remove(path)
         inbox.DAEMON.send(inbox.REFRESH)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from tray_sentry.errors import Problem
+
 if TYPE_CHECKING:
     from tray_sentry.system.start_folder import StartFolder
     from tray_sentry.system.tray import Tray
@@ -88,8 +90,8 @@ class System(ABC):
         """Starts it now as a login would, where that makes a difference and can be done."""
         return False
 
-    def login_problem(self, command: list[str]) -> str:
-        return ""
+    def login_problem(self, command: list[str]) -> Problem | None:
+        return None
 
     def is_registered(self) -> bool:
         """Whether the system holds anything of ours beside the entries below."""
@@ -127,14 +129,14 @@ class System(ABC):
     @abstractmethod
     def tray(self) -> "Tray": ...
 
-    def tray_host_problem(self) -> str:
-        return ""
+    def tray_host_problem(self) -> Problem | None:
+        return None
 
-    def notification_problem(self) -> str:
-        return ""
+    def notification_problem(self) -> Problem | None:
+        return None
 
-    def window_problem(self) -> str:
-        return ""
+    def window_problem(self) -> Problem | None:
+        return None
 
     def notify(self, title: str, body: str) -> bool:
         """Shows a notification without a tray icon, where the system allows that."""

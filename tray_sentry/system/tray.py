@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tray_sentry.errors import Problem
+
 if TYPE_CHECKING:
     from PIL.Image import Image
 
@@ -66,8 +68,8 @@ class Tray:
 
     on_activate: Action | None = None
     """For hosts that answer a click by activating the item instead of showing its menu."""
-    on_problem: Callable[[str], None] | None = None
-    """Told what the desktop lacks whenever that changes; "" when it lacks nothing."""
+    on_problem: Callable[[list[Problem]], None] | None = None
+    """Told what the desktop lacks whenever that changes."""
     on_quit: Action | None = None
     """Called before the loop ends, since pystray then waits for the work that it was given."""
     link_command: Sequence[str] = ()

@@ -52,7 +52,7 @@ def _gather(catalog: Catalog, reads_transcripts: bool) -> _Facts:
         sessions = listing.described(catalog, sessions)
     homes = {p.root: p.homes.usual(_HOMES_IN_A_MENU + 1) for p in catalog.profiles}
     asks = bool(sessions) and listing.should_ask_about_titles()
-    return _Facts(sessions, homes, next(iter(catalog.problems()), ""), undo.can_undo(), asks)
+    return _Facts(sessions, homes, str(next(iter(catalog.problems()), "")), undo.can_undo(), asks)
 
 
 def _explain(catalog: Catalog, session: Session) -> str:

@@ -13,6 +13,15 @@ from tray_sentry import state, system
 from tray_sentry.state import inbox
 from tray_sentry.system.names import TRIAL
 
+_LEAD_ELSEWHERE = (
+    "CLAUDE_CONFIG_DIR",
+    "ZDOTDIR",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "XDG_CACHE_HOME",
+)
+
 
 @contextlib.contextmanager
 def entered(machine: str) -> Iterator[tuple[Path, list[subprocess.Popen[bytes]]]]:
@@ -39,10 +48,9 @@ def _move_into(user_dir: Path, machine: str) -> None:
     """Points all that this process and its children would read or write at the throw-away folder."""
     if (authority := Path.home() / ".Xauthority").exists():
         os.environ.setdefault("XAUTHORITY", str(authority))
-    if user_base := sys.modules["site"].getuserbase() if "site" in sys.modules else "":
-        os.environ.setdefault("PYTHONUSERBASE", user_base)  # `pip install --user` must still be found.
-    xdg = (f"XDG_{kind}_HOME" for kind in ("CONFIG", "DATA", "STATE", "CACHE"))
-    for name in ("CLAUDE_CONFIG_DIR", "ZDOTDIR", *xdg):
+    if site := sys.modules.get("site"):
+        os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())  # `pip install --user` must still be found.
+    for name in _LEAD_ELSEWHERE:
         os.environ.pop(name, None)
     os.environ.update(HOME=str(user_dir), USERPROFILE=str(user_dir), COMPUTERNAME=machine)
     os.environ.update({state.VARIABLE: str(user_dir / ".state"), TRIAL: "1"})

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import math
 import os
 import random
 import sys
@@ -11,12 +12,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tray_sentry import system
+from tray_sentry.actions import processes
 from tray_sentry.actions.demo import scratch_home
 from tray_sentry.core.config import FILE_NAME
 from tray_sentry.core.layout import MEMORY_FOLDER, slug
 from tray_sentry.integrations import hooks, program
 from tray_sentry.sessions.session import iso
-from tray_sentry.state import heartbeat, prefs
+from tray_sentry.state import prefs
 from tray_sentry.system.processes import spawn
 
 MACHINE = "LAPTOP"
@@ -35,6 +37,7 @@ _WORK = {
     "blog": ("Draft the post on caching", "Fix the RSS dates", "Dark mode for code blocks"),
     "billing-api": ("Rate limit the invoice endpoint", "Migrate the tax tables", "Explain the webhook retries"),
 }
+_NOTE_COUNTS = {"webshop": 44, "blog": 6, "billing-api": 12}
 _QUESTIONS = ("How do I untar to another folder?", "Regex for ISO dates", "What is using port 5432?")
 
 
@@ -76,8 +79,14 @@ class DemoStore:
         return memory
 
     def fill(self) -> None:
+        self._add_projects()
+        self._add_strays()
+        self._write_config()
+
+    def _add_projects(self) -> None:
         chance = self._chance
-        for (name, titles), note_count in zip(_WORK.items(), (44, 6, 12), strict=True):
+        for name, titles in _WORK.items():
+            note_count = _NOTE_COUNTS[name]
             project = self.code / name
             self._add_notes(project, {f"topic-{number}": "A topic" for number in range(note_count)})
             (project / ".git").mkdir()
@@ -87,17 +96,23 @@ class DemoStore:
                 self.add_session(project, "Everyday work", days_ago=chance.uniform(0.1, 24))
             for title in titles:
                 folder = chance.choice([self.user_dir, self.user_dir, self.code])
-                self.add_session(folder, title, [project / "main.py"], chance.uniform(0.1, 24))
+                self.add_session(folder, title, [project / "main.py"], days_ago=chance.uniform(0.1, 24))
+
+    def _add_strays(self) -> None:
         for question in _QUESTIONS:
-            self.add_session(self.user_dir, question, days_ago=chance.uniform(0.1, 24))
+            self.add_session(self.user_dir, question, days_ago=self._chance.uniform(0.1, 24))
         webshop = self.code / "webshop"
         notes = {"staging-database": "How to reach webshop's staging database", "shell-habits": "Prefers fish and rg"}
         memory = self._add_notes(self.user_dir, notes)
-        self.add_session(self.user_dir, "Restore staging", [webshop / "db.py", memory / "staging-database.md"], 0.08)
         self.add_session(
-            self.code, "Share the logging setup", [webshop / "log.py", self.code / "billing-api/log.py"], 2
+            self.user_dir, "Restore staging", [webshop / "db.py", memory / "staging-database.md"], days_ago=0.08
+        )
+        self.add_session(
+            self.code, "Share the logging setup", [webshop / "log.py", self.code / "billing-api/log.py"], days_ago=2
         )
         self.add_session(webshop / "docs", "Update the install guide", days_ago=28)
+
+    def _write_config(self) -> None:
         nodes = {MACHINE: "~/code/webshop", "DESKTOP": "D:\\projects\\webshop"}
         config = {"auto_homes": [MACHINE], "nodes": nodes, "always_ok_prefixes": ["~/scratch"]}
         (self.root / FILE_NAME).write_text(json.dumps(config, indent=2))
@@ -111,13 +126,13 @@ def run(seconds: float | None, announce: Callable[[str], object]) -> None:
         hooks.switch_warning(True)
         prefs.update(titles=True)
         announce("A demo with made-up sessions. A wrong start follows in a few seconds. Press Ctrl+C to end it.")
-        deadline = time.monotonic() + (seconds or float("inf"))
-        children.append(spawn(program.command("run", windowless=False), stdout=sys.stdout, stderr=sys.stderr))
+        deadline = time.monotonic() + (seconds or math.inf)
+        daemon = spawn(program.command("run", windowless=False), stdout=sys.stdout, stderr=sys.stderr)
+        children.append(daemon)
         if system.current().has_desktop() and importlib.util.find_spec("_tkinter"):
             children.append(spawn(program.command("settings", "--page", "sessions")))
-        while children[0].poll() is None and not ((beat := heartbeat.read()) and beat.pid):
-            time.sleep(0.1)
+        processes.wait_for_daemon(daemon, math.inf)
         time.sleep(_ARRIVES_AFTER)
         store.add_session(user_dir / "Downloads", "Import this price list", [store.code / "webshop" / "prices.py"])
-        while children[0].poll() is None and time.monotonic() < deadline:
+        while daemon.poll() is None and time.monotonic() < deadline:
             time.sleep(0.2)

@@ -7,6 +7,7 @@ from typing import Any
 
 from tray_sentry.core.commands import runnable
 from tray_sentry.core.text import plain, short_path
+from tray_sentry.errors import Problem
 from tray_sentry.sessions.catalog import Catalog
 
 _LABELS = {"Store": "Sessions", "Daemon": "Watcher"}
@@ -19,7 +20,9 @@ class Status(StrEnum):
     """For what the user turned off, or does not apply here."""
 
 
-OK, FAILED, OFF = Status.OK, Status.FAILED, Status.OFF
+OK = Status.OK
+FAILED = Status.FAILED
+OFF = Status.OFF
 
 
 @dataclass
@@ -37,17 +40,24 @@ class Check:
 
     @property
     def label(self) -> str:
-        return _LABELS.get(self.name, self.name) + (f" ({short_path(self.profile)})" if self.profile else "")
+        label = _LABELS.get(self.name, self.name)
+        return f"{label} ({short_path(self.profile)})" if self.profile else label
 
     @property
     def remedy_with_command(self) -> str:
-        return runnable(f"{self.remedy} Run `tray-sentry {self.command}`.".strip()) if self.command else self.remedy
+        if not self.command:
+            return self.remedy
+        return runnable(f"{self.remedy} Run `tray-sentry {self.command}`.".strip())
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "name": self.name + (f" ({plain(self.profile)})" if self.profile else ""),
+            "name": f"{self.name} ({plain(self.profile)})" if self.profile else self.name,
             "status": self.status,
             "message": self.message,
             "remedy": self.remedy_with_command,
             "ok": self.status != FAILED,
         }
+
+
+def failed(name: str, problem: Problem, fallback_remedy: str = "") -> Check:
+    return Check(name, FAILED, problem.cause, problem.remedy or fallback_remedy)

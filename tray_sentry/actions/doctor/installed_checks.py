@@ -5,9 +5,10 @@ from pathlib import Path
 
 from tray_sentry import system
 from tray_sentry.actions import switches
-from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, Status
+from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, Status, failed
 from tray_sentry.actions.result import Result
 from tray_sentry.core import claude_settings
+from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import listed, short_path
 from tray_sentry.errors import EXPECTED
 from tray_sentry.integrations import autostart, hooks, obstacles, plugin, shell, trials
@@ -22,77 +23,94 @@ def _turn_on(name: str, status: Status, message: str, switch: str) -> Check:
 
 
 def hook(profile: IndexedProfile) -> Iterator[Check]:
-    layout = profile.layout
-    path = Path(layout.settings_file)
+    path = Path(profile.layout.settings_file)
     try:
         is_off = ledger.flag(hooks.DECLINED) and not hooks.warnings_in(path)
         lacks_checkpoints = prefs.load().checkpoints and not hooks.has_checkpoints(path)
     except EXPECTED:
-        is_off = lacks_checkpoints = False
+        is_off = False
+        lacks_checkpoints = False
     if is_off:
         yield Check("Hook", OFF, "Turned off.")
-    elif (obstacle := obstacles.ignored_settings(layout)) and obstacle.is_only_syntax:
-        remedy = "Correct that, or let setup do it when it asks."
-        yield Check("Hook", FAILED, obstacle.cause, remedy, "setup", lambda _: Result(obstacles.correct_syntax(layout)))
-    elif obstacle := obstacle or obstacles.broken_registration(layout):
-        cause = obstacle.cause
-        yield (
-            Check("Hook", FAILED, cause, obstacle.remedy)
-            if obstacle.remedy
-            else _turn_on("Hook", FAILED, cause, "hook")
-        )
-    elif hooks.older_in(path):
-        message = f"{hooks.OLDER} is registered too, so each warning comes twice."
-        yield Check("Hook", FAILED, message, command="setup", fix=lambda catalog: hooks.switch_warning(True, True))
-    elif not profile.config.is_guarded or profile.error:
-        yield Check("Hook", OFF, "It is registered, but cannot be tried until the config gives a home.")
-    elif failure := trials.of_hook(profile):
-        yield _turn_on("Hook", FAILED, failure, "hook")
-    elif obstacle := obstacles.missed_start(layout):
-        yield Check("Hook", FAILED, obstacle.cause, obstacle.remedy)
     else:
-        yield Check("Hook", OK, "It warns in a wrong folder and is silent in a home.")
+        yield _fault_in_settings(profile.layout) or _tried_hook(profile)
     if lacks_checkpoints:
         message = f"They are on, but their hooks are missing from {short_path(str(path))}."
         yield _turn_on("Checkpoints", FAILED, message, "checkpoints")
 
 
-def hooks_allowed(profile: IndexedProfile) -> Iterator[Check]:
+def _fault_in_settings(layout: Layout) -> Check | None:
+    obstacle = obstacles.ignored_settings(layout) or obstacles.broken_registration(layout)
+    if obstacle and obstacle.is_only_syntax:
+        return Check(
+            name="Hook",
+            status=FAILED,
+            message=obstacle.cause,
+            remedy="Correct that, or let setup do it when it asks.",
+            command="setup",
+            fix=lambda _: Result(obstacles.correct_syntax(layout)),
+        )
+    if obstacle and obstacle.remedy:
+        return failed("Hook", obstacle.problem)
+    if obstacle:
+        return _turn_on("Hook", FAILED, obstacle.cause, "hook")
+    if hooks.older_in(Path(layout.settings_file)):
+        message = f"{hooks.OLDER} is registered too, so each warning comes twice."
+        return Check("Hook", FAILED, message, command="setup", fix=lambda _: hooks.switch_warning(True, True))
+    return None
+
+
+def _tried_hook(profile: IndexedProfile) -> Check:
+    if not profile.config.is_guarded or profile.error:
+        return Check("Hook", OFF, "It is registered, but cannot be tried until the config gives a home.")
+    if failure := trials.of_hook(profile):
+        return _turn_on("Hook", FAILED, failure, "hook")
+    if obstacle := obstacles.missed_start(profile.layout):
+        return failed("Hook", obstacle.problem)
+    return Check("Hook", OK, "It warns in a wrong folder and is silent in a home.")
+
+
+def hooks_allowed(profile: IndexedProfile) -> Check:
     folders = [profile.layout.disk.user_dir, *(home.path for home in profile.checker.homes())]
     if obstacle := obstacles.disabled_hooks(profile.layout, folders):
-        yield Check("Hooks allowed", FAILED, obstacle.cause, obstacle.remedy)
-    else:
-        yield Check("Hooks allowed", OK, "No setting disables hooks.")
+        return failed("Hooks allowed", obstacle.problem)
+    return Check("Hooks allowed", OK, "No setting disables hooks.")
 
 
-def home_command(profile: IndexedProfile) -> Iterator[Check]:
+def home_command(profile: IndexedProfile) -> Check:
     folder = plugin.folder_in(profile.root)
     enabled = claude_settings.parse(profile.layout.user_settings()).get("enabledPlugins", {})
     if not plugin.own_program(folder):
-        yield _turn_on("Plugin", OFF, "Not installed, so there is no /home to move a running session.", "plugin")
-    elif enabled.get(plugin.SETTING) is False:
-        yield Check("Plugin", OFF, "It is disabled in Claude Code.", "Enable it there, under /plugin.")
-    elif not plugin.is_current(folder):
-        yield _turn_on("Plugin", FAILED, f"{short_path(str(folder))} is out of date or damaged.", "plugin")
-    elif failure := trials.of_plugin(profile):
-        yield _turn_on("Plugin", FAILED, failure, "plugin")
-    else:
-        yield Check("Plugin", OK, "/home can move a running session, with Claude Code 2.1.287 or later.")
+        return _turn_on("Plugin", OFF, "Not installed, so there is no /home to move a running session.", "plugin")
+    if enabled.get(plugin.SETTING) is False:
+        return Check("Plugin", OFF, "It is disabled in Claude Code.", "Enable it there, under /plugin.")
+    if not plugin.is_current(folder):
+        return _turn_on("Plugin", FAILED, f"{short_path(str(folder))} is out of date or damaged.", "plugin")
+    if failure := trials.of_plugin(profile):
+        return _turn_on("Plugin", FAILED, failure, "plugin")
+    return Check("Plugin", OK, "/home can move a running session, with Claude Code 2.1.287 or later.")
 
 
 def guard() -> Iterator[Check]:
     names = shell.shells_with_guard()
-    for name in names:
-        if failure := trials.of_guard(name):
-            if shell.is_current(name):
-                yield Check("Shell guard", FAILED, failure, "Move tray-sentry's lines to the end of that file.")
-            else:
-                yield Check("Shell guard", FAILED, failure, "", "setup", lambda _: list(map(shell.install, names)))
-            return
     if names:
-        yield Check("Shell guard", OK, f"It asks before a wrong start in {listed(names)}.")
+        yield _tried_guard(names)
     elif paths := [short_path(str(path)) for path in shell.installed_in()]:
         yield Check("Shell guard", OFF, f"No shell loads it from {listed(paths)} any more.", command="setup --shell")
+
+
+def _tried_guard(names: list[str]) -> Check:
+    def install_again(catalog: object) -> None:
+        for name in names:
+            shell.install(name)
+
+    for name in names:
+        failure = trials.of_guard(name)
+        if failure and shell.is_current(name):
+            return Check("Shell guard", FAILED, failure, "Move tray-sentry's lines to the end of that file.")
+        if failure:
+            return Check("Shell guard", FAILED, failure, command="setup", fix=install_again)
+    return Check("Shell guard", OK, f"It asks before a wrong start in {listed(names)}.")
 
 
 def login() -> Check:
@@ -103,7 +121,6 @@ def login() -> Check:
     if failure := trials.of_login_entry(entry.command):
         return _turn_on("Start at login", FAILED, failure, "autostart")
     if problem := system.current().login_problem(entry.command):
-        message, _, remedy = problem.partition(". ")
-        return Check("Start at login", FAILED, f"{message}.", remedy)
+        return failed("Start at login", problem)
     what = "A systemd user unit starts the watcher" if autostart.uses_a_service() else "The tray starts"
     return Check("Start at login", OK, f"{what} when you log in.")

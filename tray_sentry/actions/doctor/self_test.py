@@ -13,16 +13,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tray_sentry import __version__, system
-from tray_sentry.actions import folders
+from tray_sentry.actions import folders, processes
 from tray_sentry.actions.demo import scratch_home
 from tray_sentry.actions.demo.show import DemoStore
 from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, Status
 from tray_sentry.actions.moves import rescue, undo
 from tray_sentry.core import rule
-from tray_sentry.errors import Refused, describe
+from tray_sentry.errors import Problem, Refused, describe
 from tray_sentry.integrations import autostart, hooks, plugin, trials
 from tray_sentry.sessions.catalog import Catalog
-from tray_sentry.state import heartbeat, inbox
+from tray_sentry.state import heartbeat
 from tray_sentry.system.processes import spawn
 
 Outcome = tuple[Status, str]
@@ -33,8 +33,12 @@ _PATH = re.compile(r"""(?<![\w~.])(?:[A-Za-z]:[\\/]|\\\\|/(?=[\w.-]+/))[^"'`:\n]
 
 def heading() -> str:
     prefix = sys.base_prefix.lower()
-    kinds = [kind for sign, kind in _PYTHONS.items() if sign in prefix] + ["uv"] * ("uv" in Path(prefix).parts)
-    python = f"Python {platform.python_version()}" + (f" ({kinds[0]})" if kinds else "")
+    kinds = [kind for sign, kind in _PYTHONS.items() if sign in prefix]
+    if "uv" in Path(prefix).parts:
+        kinds.append("uv")
+    python = f"Python {platform.python_version()}"
+    if kinds:
+        python += f" ({kinds[0]})"
     desktop = os.environ.get("XDG_CURRENT_DESKTOP", "")
     where = [f"{platform.system()} {platform.mac_ver()[0] or platform.release()}", platform.machine(), desktop]
     return ", ".join(filter(None, [f"tray-sentry {__version__}", python, *where]))
@@ -58,27 +62,40 @@ def run(ask: Callable[[str], object], patience: float) -> Iterator[Check]:
             try:
                 status, message = step()
             except Exception as error:
-                status, message = FAILED, f"{type(error).__name__}: {describe(error)}"
-            message = _PATH.sub("<path>", message)
-            for word in personal:
-                message = re.sub(rf"\b{re.escape(word)}\b", "<name>", message)
-            yield Check(name, status, message)
+                status = FAILED
+                message = f"{type(error).__name__}: {describe(error)}"
+            yield Check(name, status, _anonymous(message, personal))
+
+
+def _anonymous(message: str, personal: list[str]) -> str:
+    message = _PATH.sub("<path>", message)
+    for word in personal:
+        message = re.sub(rf"\b{re.escape(word)}\b", "<name>", message)
+    return message
+
+
+def _has_tray() -> bool:
+    beat = heartbeat.read()
+    return beat is not None and beat.tray
 
 
 def _wait_for(condition: Callable[[], object], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while not (is_so := bool(condition())) and time.monotonic() < deadline:
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
         time.sleep(0.1)
-    return is_so
+    return True
 
 
-def _unless(failure: str, success: str) -> Outcome:
-    return (FAILED, failure) if failure else (OK, success)
+def _unless(failure: Problem | str | None, success: str) -> Outcome:
+    return (FAILED, str(failure)) if failure else (OK, success)
 
 
 class _SelfTest:
     def __init__(self, user_dir: Path, children: list[subprocess.Popen[bytes]], catalog: Catalog) -> None:
-        self._children, self._catalog = children, catalog
+        self._children = children
+        self._catalog = catalog
         self._store = DemoStore(user_dir)
         self._project = user_dir / unicodedata.normalize("NFD", "Données") / "my app"  # As Finder spells it.
         self._link = user_dir / "linked"
@@ -108,7 +125,8 @@ class _SelfTest:
             entry = host.login_entry()
         finally:
             host.set_login_entry(None)
-        if not (entry and entry.enabled and entry.command == autostart.wanted()) or host.login_entry():
+        is_still_there = host.login_entry() is not None
+        if entry is None or not entry.enabled or entry.command != autostart.wanted() or is_still_there:
             return FAILED, "The entry does not read back as it was written, or cannot be removed."
         failure = trials.of_login_entry(entry.command) or host.login_problem(entry.command)
         return _unless(failure, "The entry was written, its command ran, and it was removed. No login was tried.")
@@ -122,20 +140,23 @@ class _SelfTest:
         if [session.assessment.status for session in self._catalog.refresh().sessions()] != [rule.HOME]:
             raise Refused("The session did not arrive in the home.")
         undo.last().undo()
-        return _unless("" if path.read_bytes() == before else "Undo changed it.", "A session moved home, and back.")
+        if path.read_bytes() != before:
+            return FAILED, "Undo changed it."
+        return OK, "A session moved home, and back."
 
     def _daemons_problem(self) -> str:
-        asked = time.time()
-        inbox.DAEMON.send(inbox.REFRESH)
-        if not _wait_for(lambda: (beat := heartbeat.read()) and beat.at >= asked, 15):
+        beat, has_answered = processes.ask_daemon(patience=15)
+        if beat is None:
+            return "The watcher has ended."
+        if not has_answered:
             return "The watcher does not answer."
-        return " ".join(beat.own_problems) if (beat := heartbeat.read()) else "The watcher has ended."
+        return " ".join(map(str, beat.own_problems))
 
     def tray(self) -> Outcome:
         if not system.current().has_desktop():
             return OFF, "There is no desktop here."
         self._children.append(spawn(autostart.wanted()))
-        if not _wait_for(lambda: (beat := heartbeat.read()) and beat.tray, 30):
+        if not _wait_for(_has_tray, 30):
             return FAILED, "It did not start."
         time.sleep(5)  # For a panel to take the icon, or refuse it.
         return _unless(self._daemons_problem(), "It runs, and the system took its icon.")

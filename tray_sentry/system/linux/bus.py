@@ -7,13 +7,17 @@ from typing import Any, NamedTuple
 from jeepney import DBusAddress, HeaderFields, MatchRule, MessageType, message_bus, new_method_call, new_signal
 from jeepney.io.blocking import open_dbus_connection
 
+from tray_sentry.errors import Problem
+
 WATCHER = "org.kde.StatusNotifierWatcher"
 NOTIFICATIONS = "org.freedesktop.Notifications"
-NO_WATCHER = (
-    "No panel shows tray icons. On GNOME, install the AppIndicator extension; elsewhere add a tray to the panel."
+NO_WATCHER = Problem(
+    "No panel shows tray icons.", "On GNOME, install the AppIndicator extension; elsewhere add a tray to the panel."
 )
-NO_NOTIFICATIONS = "No notification service is running. Start your desktop's, or one such as dunst or mako."
-NO_BUS = "The desktop's session bus cannot be reached, so there is no icon and no notification until it is back."
+NO_NOTIFICATIONS = Problem("No notification service is running.", "Start your desktop's, or one such as dunst or mako.")
+NO_BUS = Problem(
+    "The desktop's session bus cannot be reached, so there is no icon and no notification until it is back."
+)
 
 Reply = Callable[[tuple[Any, ...] | None], None]
 """Gets the reply's values, or None for an error."""

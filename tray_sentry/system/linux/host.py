@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tray_sentry.errors import Problem
 from tray_sentry.system import processes
 from tray_sentry.system.base import LoginEntry
 from tray_sentry.system.linux import desktop_entry, service
@@ -70,27 +71,29 @@ class Linux(Posix):
 
         return StatusNotifierIcon()
 
-    def tray_host_problem(self) -> str:
+    def tray_host_problem(self) -> Problem | None:
         from tray_sentry.system.linux import bus
 
         if bus.offers(bus.WATCHER):
-            return ""
+            return None
         from tray_sentry.system.linux import xembed
 
-        return "" if xembed.probe() else bus.NO_WATCHER
+        return None if xembed.probe() else bus.NO_WATCHER
 
-    def window_problem(self) -> str:
+    def window_problem(self) -> Problem | None:
         from tray_sentry.system.linux import xembed
 
         if xembed.probe() is None:
-            return "Tk needs an X server, and none answers. On Wayland, install Xwayland and let it set DISPLAY."
-        return ""
+            return Problem(
+                "Tk needs an X server, and none answers.", "On Wayland, install Xwayland and let it set DISPLAY."
+            )
+        return None
 
-    def notification_problem(self) -> str:
+    def notification_problem(self) -> Problem | None:
         from tray_sentry.system.linux import bus
 
         server = bus.ask(bus.method(bus.NOTIFICATIONS, "GetServerInformation"))
-        return "" if server else bus.NO_NOTIFICATIONS
+        return None if server else bus.NO_NOTIFICATIONS
 
     def notify(self, title: str, body: str) -> bool:
         from tray_sentry.system.linux import notifications

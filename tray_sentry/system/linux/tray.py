@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from jeepney import HeaderFields, new_error, new_method_return
 
+from tray_sentry.errors import Problem
 from tray_sentry.system.linux import bus, dbusmenu, item, pixmaps
 from tray_sentry.system.linux.notifications import Notifier
 from tray_sentry.system.names import NAME
@@ -46,9 +47,9 @@ class StatusNotifierIcon(Tray, pystray.Icon):
         self._pixmaps: list[pixmaps.Pixmap] = []
         self._served_menu = dbusmenu.DBusMenu(pystray.Menu.SEPARATOR, lambda menu_item: menu_item(self))
         self._notifier = Notifier(lambda works: self._note(bus.NO_NOTIFICATIONS, is_present=not works))
-        self._problems: dict[str, bool] = {}
+        self._problems: dict[Problem, bool] = {}
         """Whether each is present, in the order in which they first came up."""
-        self._told_problems = ""
+        self._told_problems: list[Problem] = []
         self._xembed: XEmbedIcon | None = None
         self._try_xembed_at: float | None = None
         """None while a panel shows the icon, or once that was tried."""
@@ -193,7 +194,7 @@ class StatusNotifierIcon(Tray, pystray.Icon):
 
     # What the desktop lacks
 
-    def _note(self, problem: str, *, is_present: bool) -> None:
+    def _note(self, problem: Problem, *, is_present: bool) -> None:
         if self._problems.get(problem, False) == is_present:
             return
         self._problems[problem] = is_present
@@ -207,10 +208,9 @@ class StatusNotifierIcon(Tray, pystray.Icon):
         problems = [problem for problem, is_present in self._problems.items() if is_present]
         if bus.NO_WATCHER in problems and self._xembed and self._xembed.is_docked:
             problems.remove(bus.NO_WATCHER)
-        text = " ".join(problems)
-        if self.on_problem and text != self._told_problems:
-            self._told_problems = text
-            self.on_problem(text)
+        if self.on_problem and problems != self._told_problems:
+            self._told_problems = problems
+            self.on_problem(problems)
 
     # What arrives on the bus
 

@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tray_sentry.errors import Problem
 from tray_sentry.storage import files
 from tray_sentry.system import processes
 from tray_sentry.system.base import LoginEntry
@@ -132,10 +133,10 @@ class MacOS(Posix):
 
         return MenuBarIcon(self.notify)
 
-    def notification_problem(self) -> str:
+    def notification_problem(self) -> Problem | None:
         if importlib.util.find_spec("AppKit"):
-            return ""
-        return "PyObjC is missing, so there is no icon and no alert. Install tray-sentry again."
+            return None
+        return Problem("PyObjC is missing, so there is no icon and no alert.", "Install tray-sentry again.")
 
     def notify(self, title: str, body: str) -> bool:
         script = ["display notification (item 2 of argv) with title (item 1 of argv)"]

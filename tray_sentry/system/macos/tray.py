@@ -10,14 +10,15 @@ import Foundation
 from PyObjCTools import AppHelper, MachSignals
 from pystray import _darwin
 
+from tray_sentry.errors import Problem
 from tray_sentry.system.macos import glyph
 from tray_sentry.system.macos.panel import Panels
 from tray_sentry.system.names import NAME
 from tray_sentry.system.tray import Action, Notice, Tray, TrayState, do_nothing
 
-NO_PANEL = (
-    "Alerts cannot be shown under the icon, and macOS may hide the plain notifications that stand in for them. "
-    'To allow those, run `display notification "test"` once in Script Editor, and agree.'
+NO_PANEL = Problem(
+    "Alerts cannot be shown under the icon, and macOS may hide the plain notifications that stand in for them.",
+    'To allow those, run `display notification "test"` once in Script Editor, and agree.',
 )
 _KEPT_HANDLERS = 2000
 
@@ -96,15 +97,15 @@ class MenuBarIcon(Tray, _darwin.Icon):
         super().show_state(look)
 
     def show_notice(self, notice: Notice) -> None:
-        problem = ""
+        problems = []
         try:
             self._panels.show(notice)
         except Exception:
             logging.getLogger(__name__).exception("The alert's panel failed")
             self._notify_with(notice.title, notice.body)
-            problem = NO_PANEL
+            problems.append(NO_PANEL)
         if self.on_problem:
-            self.on_problem(problem)
+            self.on_problem(problems)
 
     def _assert_image(self) -> None:
         assert self._state is not None

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import platformdirs
 
+from tray_sentry.errors import Problem
 from tray_sentry.storage import files
 from tray_sentry.system import processes, quoting
 from tray_sentry.system.base import LoginEntry, System
@@ -128,13 +129,13 @@ class Windows(System):
             "To allow it, run this there and repeat the setup: Set-ExecutionPolicy -Scope CurrentUser RemoteSigned"
         )
 
-    def login_problem(self, command: list[str]) -> str:
+    def login_problem(self, command: list[str]) -> Problem | None:
         if programs.has_console(command[0]):
-            return (
-                "It opens a console window, because its pythonw.exe is a console program. "
-                "uv before 0.12.4 makes such ones: upgrade uv, and install tray-sentry again."
+            return Problem(
+                "It opens a console window, because its pythonw.exe is a console program.",
+                "uv before 0.12.4 makes such ones: upgrade uv, and install tray-sentry again.",
             )
-        return ""
+        return None
 
     def is_registered(self) -> bool:
         from tray_sentry.system.windows import registry
@@ -173,10 +174,12 @@ class Windows(System):
 
         return NotifyIcon()
 
-    def notification_problem(self) -> str:
+    def notification_problem(self) -> Problem | None:
         from tray_sentry.system.windows import registry
 
-        return "" if registry.toasts_enabled() else "Notifications are off. Turn them on in Settings > System."
+        if registry.toasts_enabled():
+            return None
+        return Problem("Notifications are off.", "Turn them on in Settings > System.")
 
     def prepare_gui(self) -> None:
         if sys.platform == "win32":
