@@ -65,7 +65,8 @@ def test_what_new_sessions_lack_is_announced_once_and_without_a_review(world):
         world.session(clone)
         daemon.expect(event="finding", paths=[clone, str(first)])
     assert reviews.read_text() == before
-    daemon.reported()
+    daemon.settle()
+    daemon.expect(id=world.session(world.user).stem)
     announced = [event for event in daemon.events if event["event"] == "finding"]
     assert len(announced) == len(clones)
     audited = world.json("audit")["findings"]

@@ -29,7 +29,7 @@ def test_nothing_is_told_again_after_the_index_is_deleted(world, is_stopped):
     world.configure(world.home, other)
     overflow(world, other)
     (dismissed,) = world.json("audit")["findings"]
-    world.cli("dismiss", dismissed["id"])
+    world.cli("dismiss", "--finding", dismissed["id"])
     overflow(world, world.home)
     world.cli("hook", "on")
     world.write(world.settings, "{}")
