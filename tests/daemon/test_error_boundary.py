@@ -68,7 +68,7 @@ def test_a_transcript_that_breaks_its_reader_is_reported_by_its_folder(world):
 
 def test_one_failing_finding_leaves_the_others(world):
     world.write(world.bucket(world.home) / "memory/MEMORY.md", "x\n" * 201)
-    daemon, _ = sabotaged(world, "audit.survey", "_Survey.enclosed", "True", in_reviews_too=True)
+    daemon, _ = sabotaged(world, "audit.checks.shared_memory", "inside_one_repository", "True", in_reviews_too=True)
     daemon.expect(event="finding", kind="index-overflow")
     heard(world, daemon)
     until(lambda: "Could not look for folders inside one repository" in problems())

@@ -7,14 +7,15 @@ and memory that the daemon would never give back.
 import contextlib
 import pickle
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+from typing import cast
 
 from tray_sentry import state
 from tray_sentry.audit import survey
-from tray_sentry.audit.advice import Advice
-from tray_sentry.audit.findings import Dismissals, Finding, Kind
-from tray_sentry.core import messages
-from tray_sentry.core.memory_loss import MOVED, MemoryLoss
+from tray_sentry.audit.checks import lost_projects
+from tray_sentry.audit.checks.facts import Facts
+from tray_sentry.audit.findings import Dismissals, Finding
 from tray_sentry.errors import Problem, Refused
 from tray_sentry.integrations import program
 from tray_sentry.sessions import project_list
@@ -79,12 +80,7 @@ def findings_about(catalog: Catalog, profile: IndexedProfile, sessions: list[Ses
     if not losses:
         return []
     owner = next(each for each in catalog.stores if each.scanner.store.root == profile.scanner.store.root)
-    findings = [_finding_of(loss, owner.root) for loss in losses]
+    facts = cast(Facts, SimpleNamespace(losses=losses))  # That check needs no other, and they cost a whole review.
+    findings = [replace(finding, profile=owner.root) for finding in lost_projects.lost_memory(facts)]
     dismissals = Dismissals(catalog.notices)
     return [finding for finding in findings if not dismissals.cover(finding)]
-
-
-def _finding_of(loss: MemoryLoss, root: str) -> Finding:
-    paths = [loss.source, loss.folder] if loss.kind == MOVED else [loss.folder, *filter(None, [loss.source])]
-    advice = Advice("", messages.loss_command(loss))
-    return Finding(Kind(loss.kind), paths, messages.loss_cause(loss), advice, True, loss.key, loss=loss, profile=root)

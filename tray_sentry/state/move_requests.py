@@ -56,7 +56,7 @@ def of(session_id: str) -> MoveRequest | None:
 
 
 def time_of(request: MoveRequest) -> float:
-    return modified_ns(f"{_name(request.session_id)}.json") / 1e9
+    return modified_ns(str(_request_file(request.session_id))) / 1e9
 
 
 def pending() -> list[MoveRequest]:
