@@ -1,8 +1,11 @@
 import json
+import re
 import time
+from pathlib import Path
 
 import pytest
 
+import tray_sentry
 from tray_sentry.actions import offers
 from tray_sentry.audit.advice import Advice
 from tray_sentry.audit.findings import Finding
@@ -60,3 +63,9 @@ def test_a_merge_passes_on_a_kind_and_keys_from_a_later_release(world):
     path = world.write(world.root / "a.json", json.dumps(world.json("audit") | {"findings": [row]}))
     assert world.json("audit", "--merge", path)["findings"] == [row | {"machine": "BOX"}]
     assert "Finding (BOX, new-kind)" in world.cli("audit", "--merge", path).stdout
+
+
+def test_no_module_asks_which_kind_a_loss_or_finding_is():
+    comparison = re.compile(r"(loss|finding)\.kind (==|!=|is|in|not in) ")
+    sources = Path(tray_sentry.__file__).parent.rglob("*.py")
+    assert [path.name for path in sources if comparison.search(path.read_text("utf-8"))] == []

@@ -7,7 +7,6 @@ from tray_sentry import state
 from tray_sentry.claude import transcript
 from tray_sentry.core import rule
 from tray_sentry.core.chosen_starts import ChosenStarts
-from tray_sentry.core.memory_loss import MOVED
 from tray_sentry.core.text import plain
 from tray_sentry.sessions.index import Row
 from tray_sentry.sessions.indexed_profile import IndexedProfile
@@ -187,4 +186,4 @@ def _was_chosen(session: Session) -> bool:
 def _has_its_own_alert(session: Session) -> bool:
     """A start in a home that has moved is announced as that finding, and not as a wrong folder."""
     verdict = session.assessment.verdict
-    return bool(verdict and verdict.memory_loss and not verdict.project and verdict.memory_loss.kind == MOVED)
+    return bool(verdict and verdict.memory_loss and not verdict.project and verdict.memory_loss.kind.has_moved)

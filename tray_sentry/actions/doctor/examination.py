@@ -11,7 +11,6 @@ from tray_sentry.actions.doctor import installed_checks
 from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, failed
 from tray_sentry.actions.result import Result
 from tray_sentry.audit import survey
-from tray_sentry.audit.findings import Kind
 from tray_sentry.core import claude_settings, messages
 from tray_sentry.core.disk import GONE, PRESENT
 from tray_sentry.core.text import counted, listed, plain, short_path
@@ -120,8 +119,7 @@ def _memory(catalog: Catalog) -> Check:
         for home in profile.homes.all():
             if home.memory_is_chosen and home.memory_dir and profile.layout.disk.hangs(home.memory_dir):
                 return Check("Memory", FAILED, f"{short_path(home.memory_dir)} does not answer.", "Check its mount.")
-    kinds = (Kind.MOVED_PROJECT, Kind.UNLOADED_MEMORY)
-    if found := [finding for finding in survey.find(catalog, homes_only=True) if finding.kind in kinds]:
+    if found := [finding for finding in survey.find(catalog, homes_only=True) if finding.meaning.is_lost_memory]:
         causes = " ".join(finding.cause for finding in found[:_MAX_NAMED])
         return Check("Memory", FAILED, causes, "The audit has a fix.", command="audit")
     return Check("Memory", OK, "No project has lost its notes.")
