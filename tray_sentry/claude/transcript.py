@@ -54,7 +54,7 @@ def read_head(path: str) -> Head:
         size=facts.st_size,
         modified=facts.st_mtime,
         cwd=cwd if is_usable(cwd) else "",
-        started=_moment(record.get("timestamp")),
+        started=moment_of(record.get("timestamp")),
         entrypoint=text_of(record, "entrypoint")[:40],
         session_id=text_of(record, "sessionId")[:100],
         is_subagent=record.get("isSidechain") is True,
@@ -79,7 +79,7 @@ def _last_records(path: str, key: bytes) -> list[dict[str, Any]]:
 
 def last_message_time(path: str) -> float:
     """The latest time among the records near its end, or 0. A fork's first records have its parent's times."""
-    return max((_moment(record.get("timestamp")) or 0 for record in _last_records(path, b'"timestamp"')), default=0)
+    return max((moment_of(record.get("timestamp")) or 0 for record in _last_records(path, b'"timestamp"')), default=0)
 
 
 def last_release(path: str) -> tuple[int, ...]:
@@ -99,7 +99,7 @@ def is_plausible(moment: float) -> bool:
     return 86400 < moment < 32e9
 
 
-def _moment(text: Any) -> float | None:
+def moment_of(text: Any) -> float | None:
     try:
         parsed = datetime.fromisoformat(text)
         moment = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
