@@ -32,6 +32,10 @@ def _lines_of(text: str) -> list[str]:
     return [line for line in lines if line]
 
 
+def has_line(text: str, line: str) -> bool:
+    return " ".join(line.split()) in _lines_of(text)
+
+
 def _can_be_opened(path: str) -> bool:
     return read_file(path, 0, cut=True) == b""
 

@@ -15,7 +15,7 @@ from tray_sentry.claude.load_record import LoadedFile
 from tray_sentry.core.layout import Place
 from tray_sentry.core.paths import Key, contains
 from tray_sentry.loaded import exclusions, meant, mentions
-from tray_sentry.loaded.files import MAX_BYTES, Files, is_noise
+from tray_sentry.loaded.files import MAX_BYTES, Files, has_line, is_noise
 from tray_sentry.loaded.imports import Import, ImportFinder, import_line, is_document
 from tray_sentry.loaded.losses import Cause, Loss, Part
 from tray_sentry.loaded.meant import AGENTS_MD, CLAUDE_FOLDER, CLAUDE_MD, LOCAL_MD, Meant
@@ -233,7 +233,7 @@ class Instructions:
             return not self._files.has_changed(importer.path)
         lines = self._files.text(importer.path).split("\n")
         line = lines[min(found.mention.line, len(lines)) - 1]
-        return not self._files.has_changed(importer.path) or self._files.has_arrived(line)
+        return not self._files.has_changed(importer.path) or has_line(arrival.text, line)
 
     def _of_import(self, importer: _Importer, found: Import, finder: ImportFinder) -> Loss | None:
         files = self._files

@@ -81,7 +81,7 @@ class Memory:
             return self._without_index()
         is_unchanged = not files.has_changed(self._index)
         data = self._start.layout.read_index(files.disk.native(self._folder))
-        if _is_garbled(arrival.text) and (is_unchanged or _is_garbled(data.decode("utf-8", "replace"))):
+        if "\ufffd" in arrival.text and _is_garbled(data.decode("utf-8", "replace")):
             return [self._out_of_reach(self._index, Cause.NOISE)]
         lost = []
         if arrival.is_cut and (is_unchanged or memory_index.first_lost_line(data)):
@@ -132,7 +132,7 @@ class Memory:
 
 
 def _is_garbled(index: str) -> bool:
-    """Claude Code takes the zero bytes out of an index, so English survives UTF-16 there."""
+    """Claude Code takes the control characters out of an index, so English survives UTF-16 there."""
     return is_noise(index.replace("\0", ""))
 
 
