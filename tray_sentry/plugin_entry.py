@@ -15,9 +15,22 @@ from tray_sentry.core.quickjson import load_object, quote, text_of
 
 def _has_nothing_to_say(own: OwnFiles, root: str) -> bool:
     try:
-        return not FolderChecker.load(Layout(Disk()), own, Prefs(own)).verdict(root).misplaced
+        checker = FolderChecker.load(Layout(Disk()), own, Prefs(own))
+        return not checker.verdict(root).misplaced
     except ConfigError:
         return True  # The hook has said so.
+
+
+def _answer_with_silence(root: str) -> None:
+    answer = '{"kept":{"launch":' + quote(root) + "}}"
+    os.write(1, answer.encode())
+
+
+def _ask_the_whole_program(own: OwnFiles, question: bytes) -> int:
+    import subprocess  # Costly, and not needed at home.
+
+    command = [*commands.own_program(own.folder), "answer-plugin"]
+    return subprocess.run(command, input=question).returncode
 
 
 def main(own: OwnFiles) -> int:
@@ -26,8 +39,6 @@ def main(own: OwnFiles) -> int:
     root = text_of(question, "root")
     is_first_look = question.get("ask") == "look" and question.get("kept") == {"launch": root}
     if is_first_look and _has_nothing_to_say(own, root):
-        os.write(1, f'{{"kept":{{"launch":{quote(root)}}}}}'.encode())
+        _answer_with_silence(root)
         return 0
-    import subprocess
-
-    return subprocess.run([*commands.own_program(own.folder), "answer-plugin"], input=data).returncode
+    return _ask_the_whole_program(own, data)

@@ -8,13 +8,10 @@ import contextlib
 import pickle
 import subprocess
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
-from typing import cast
 
 from tray_sentry import state
 from tray_sentry.audit import survey
 from tray_sentry.audit.checks import lost_projects
-from tray_sentry.audit.checks.facts import Facts
 from tray_sentry.audit.findings import Dismissals, Finding
 from tray_sentry.errors import Problem, Refused
 from tray_sentry.integrations import program
@@ -80,7 +77,6 @@ def findings_about(catalog: Catalog, profile: IndexedProfile, sessions: list[Ses
     if not losses:
         return []
     owner = next(each for each in catalog.stores if each.scanner.store.root == profile.scanner.store.root)
-    facts = cast(Facts, SimpleNamespace(losses=losses))  # That check needs no other, and they cost a whole review.
-    findings = [replace(finding, profile=owner.root) for finding in lost_projects.lost_memory(facts)]
+    findings = [replace(lost_projects.finding_of(loss), profile=owner.root) for loss in losses]
     dismissals = Dismissals(catalog.notices)
     return [finding for finding in findings if not dismissals.cover(finding)]

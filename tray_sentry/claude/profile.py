@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from tray_sentry import state, system
 from tray_sentry.core import config
@@ -30,7 +30,8 @@ class _GuestDisk(TimeoutDisk):
         return super().touch(look, path)
 
     def read_name(self) -> None:
-        name = self.read("/etc/hostname", 1024).decode("utf-8", "replace").strip().partition(".")[0]
+        host_name = self.read("/etc/hostname", 1024).decode("utf-8", "replace")
+        name = host_name.strip().partition(".")[0]
         self.env = {"COMPUTERNAME": name or os.environ.get("COMPUTERNAME", "")}
 
 
@@ -43,10 +44,26 @@ def layout_for(root: str = "") -> Layout:
 
 def guest_layout(mount: str, root: str) -> Layout:
     """A Linux system's profile, seen through `mount`. WSL takes its host name from Windows by default."""
-    parts = LINUX.split(root)
-    disk = _GuestDisk(LINUX, LINUX.unsplit(parts[:3] if parts[1:2] == ["home"] else parts[:2]), {}, mount)
+    disk = _GuestDisk(LINUX, _guest_user_dir(root), {}, mount)
     disk.read_name()
     return Layout(disk, disk.native(LINUX.normal(root)))
+
+
+def _guest_user_dir(root: str) -> str:
+    """Such as /home/ann, or /root."""
+    parts = LINUX.split(root)
+    depth = 3 if root.startswith("/home/") else 2
+    return LINUX.unsplit(parts[:depth])
+
+
+class _Source(NamedTuple):
+    """All that a config is made from."""
+
+    path: str
+    data: bytes | None
+    read_error: str
+    machine: str
+    earlier_name: str
 
 
 class Profile:
@@ -56,7 +73,8 @@ class Profile:
         self.config = Config("", "")
         self.error: ConfigError | None = None
         """Why the config cannot be used. `config` is then the last good one, if there is one."""
-        self._seen: object = None
+        self.is_answering = False
+        self._seen: _Source | None = None
         self._data: bytes | None = None
         with contextlib.suppress(TimeoutError):  # Each later use says so.
             self.reload()
@@ -64,7 +82,8 @@ class Profile:
     def require_an_answer(self) -> None:
         """Raises if the profile lies on a mount that hangs. Ask it before reading the store, which has no deadline."""
         self.is_answering = False
-        if (mount := self.layout.disk.mount) and not system.current().is_guest_running(mount):
+        mount = self.layout.disk.mount
+        if mount and not system.current().is_guest_running(mount):
             raise Asleep
         for folder in (self.root, self.layout.projects):
             if self.layout.disk.hangs(folder):
@@ -77,27 +96,39 @@ class Profile:
         self.require_an_answer()
         if isinstance(disk, _GuestDisk) and self._seen is None:  # It may have been asleep until now.
             disk.read_name()
-        earlier_name = "" if disk.mount else (preferences or prefs.load()).machine
+        earlier_name = ""
+        if not disk.mount:
+            earlier_name = (preferences or prefs.load()).machine
         path = config.locate(self.root, disk)
+        data = None
+        read_error = None
         try:
-            data: bytes | ConfigError | None = config.read(path)
+            data = config.read(path)
         except ConfigError as error:
-            data = error
-        seen = (path, str(data) if isinstance(data, ConfigError) else data, config.machine_name(disk), earlier_name)
-        if seen == self._seen:
+            read_error = error
+        source = _Source(path, data, str(read_error or ""), config.machine_name(disk), earlier_name)
+        if source == self._seen:
             return False
-        self._seen = seen
-        try:
-            if isinstance(data, ConfigError):
-                raise data
-            self.config = config.interpret(path, data, disk, earlier_name)
-            self.error = None
-            self._data = data
-        except ConfigError as error:
-            self.error = error
-            if not self.config.path:
-                self.config = self._last_good(path, earlier_name)
+        self._seen = source
+        if read_error:
+            self._fall_back(source, read_error)
+        else:
+            self._interpret(source)
         return True
+
+    def _interpret(self, source: _Source) -> None:
+        try:
+            self.config = config.interpret(source.path, source.data, self.layout.disk, source.earlier_name)
+        except ConfigError as error:
+            self._fall_back(source, error)
+            return
+        self.error = None
+        self._data = source.data
+
+    def _fall_back(self, source: _Source, error: ConfigError) -> None:
+        self.error = error
+        if not self.config.path:
+            self.config = self._last_good(source.path, source.earlier_name)
 
     def _copy(self) -> Path:
         return Path(state.own_files().last_good_config(self.root))
@@ -133,10 +164,16 @@ def remember(profiles: Sequence[Profile]) -> None:
         for profile in profiles:
             profile.keep_last_good()
         # The machine has one earlier name, however its profiles spell it. It stays while any of them needs it.
-        if listed and not any(each.renamed for each in listed) and prefs.load().machine != listed[0].entry:
+        if not listed or any(each.renamed for each in listed):
+            return
+        if prefs.load().machine != listed[0].entry:
             prefs.update(machine=listed[0].entry)
 
 
 def all_layouts() -> list[Layout]:
     """The default profile's, then those of the further ones in the preferences."""
-    return list({layout.root: layout for layout in map(layout_for, ["", *prefs.load().profiles])}.values())
+    by_root = {}
+    for root in ("", *prefs.load().profiles):
+        layout = layout_for(root)
+        by_root[layout.root] = layout
+    return list(by_root.values())

@@ -10,7 +10,10 @@ from collections.abc import Iterator
 from tray_sentry.core.disk import long_path
 from tray_sentry.core.layout import MEMORY_FOLDER
 
-SUFFIX, SUBAGENT_PREFIX = ".jsonl", "agent-"
+SUFFIX = ".jsonl"
+SUBAGENT_PREFIX = "agent-"
+_ALWAYS_LONG = 999
+"""As room to leave in a path, it gives even a short one the long form, so that two can be compared."""
 
 
 class Store:
@@ -24,7 +27,9 @@ class Store:
         return long_path(f"{self.root}{os.sep}{bucket}{os.sep}{session_id}{SUFFIX}")
 
     def holds(self, path: str) -> bool:
-        return long_path(os.path.realpath(path), 999).startswith(os.path.join(long_path(self.root, 999), ""))
+        real = long_path(os.path.realpath(path), _ALWAYS_LONG)
+        root = long_path(self.root, _ALWAYS_LONG)
+        return real.startswith(os.path.join(root, ""))
 
     def buckets(self) -> dict[str, tuple[str, ...]]:
         """Each bucket with its further names: a link from one bucket to another only gives that one more."""
@@ -32,7 +37,9 @@ class Store:
         for entry in _entries(self.root):
             if _is_real_folder(entry):
                 names.setdefault(entry.name, ())
-            elif self.holds(real := os.path.realpath(entry.path)) and os.path.isdir(real):
+                continue
+            real = os.path.realpath(entry.path)
+            if self.holds(real) and os.path.isdir(real):
                 bucket = os.path.basename(real) if os.path.dirname(real) == self.root else entry.name
                 names[bucket] = (*names.get(bucket, ()), entry.name)
         return names
@@ -40,30 +47,46 @@ class Store:
     def transcripts(self, bucket: str) -> list[str]:
         """The names, without suffix, of a bucket's top-level transcripts."""
         entries = _entries(f"{self.root}{os.sep}{bucket}")
-        return [entry.name[: -len(SUFFIX)] for entry in entries if self._is_transcript(entry)]
+        return [entry.name.removesuffix(SUFFIX) for entry in entries if self._is_transcript(entry)]
 
     def has_transcript(self, bucket: str, session_id: str) -> bool:
+        if not session_id or session_id.startswith("."):
+            return False
         path = self.path(bucket, session_id)
         try:
-            return session_id[:1] not in ("", ".") and self.holds(path) and stat.S_ISREG(os.stat(path).st_mode)
+            return self.holds(path) and stat.S_ISREG(os.stat(path).st_mode)
         except OSError:
             return False
 
     def _is_transcript(self, entry: os.DirEntry[str]) -> bool:
-        if not entry.name.endswith(SUFFIX) or entry.name[0] == ".":
+        if not entry.name.endswith(SUFFIX) or entry.name.startswith("."):
             return False
-        return (self.holds(entry.path) and os.path.isfile(entry.path)) if entry.is_symlink() else entry.is_file()
+        if entry.is_symlink():
+            return self.holds(entry.path) and os.path.isfile(entry.path)
+        return entry.is_file()
 
     def count_nested_subagents(self, used_since: float) -> int:
         """Those in `<session id>/subagents/`, at any depth."""
-        sides = (side for bucket in _folders(self.root) for side in _folders(bucket.path) if side.name != MEMORY_FOLDER)
-        found = (entry for side in sides for entry in self.subagents(side.path))
-        return sum(not used_since or entry.stat().st_mtime >= used_since for entry in found)
+        count = 0
+        for side_folder in self._side_folders():
+            for entry in self.subagents(side_folder):
+                if not used_since or entry.stat().st_mtime >= used_since:
+                    count += 1
+        return count
+
+    def _side_folders(self) -> Iterator[str]:
+        """Those that sessions have beside their transcripts."""
+        for bucket in _folders(self.root):
+            for folder in _folders(bucket.path):
+                if folder.name != MEMORY_FOLDER:
+                    yield folder.path
 
     def subagents(self, side_folder: str) -> Iterator[os.DirEntry[str]]:
         """The transcripts of one session's subagents."""
         top = f"{side_folder}{os.sep}subagents"
-        waiting = [top] if os.access(top, os.F_OK) and not (is_link(top) or is_link(side_folder)) else []
+        if not os.access(top, os.F_OK) or is_link(top) or is_link(side_folder):
+            return
+        waiting = [top]
         while waiting:
             for entry in _entries_or_none(waiting.pop()):
                 if _is_real_folder(entry):
@@ -89,7 +112,9 @@ def _entries_or_none(folder: str) -> list[os.DirEntry[str]]:
 
 def _is_real_folder(entry: os.DirEntry[str]) -> bool:
     """Not a link, nor a Windows junction."""
-    return entry.is_dir(follow_symlinks=False) and not (os.name == "nt" and is_link(entry.path))
+    if not entry.is_dir(follow_symlinks=False):
+        return False
+    return os.name != "nt" or not is_link(entry.path)
 
 
 def _folders(folder: str) -> list[os.DirEntry[str]]:

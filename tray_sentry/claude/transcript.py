@@ -15,11 +15,17 @@ from tray_sentry.core.quickjson import load_object, text_of
 MAX_BYTES = 64 * 1024 * 1024
 """How far into a transcript we look for the start, and back from its end for a move."""
 MAX_PATH = 32767
-FIRST_READ, CHUNK = 2048, 256 * 1024
+FIRST_READ = 2048
+CHUNK = 256 * 1024
 EDGE = 64 * 1024
 """How much of each end of a long record is kept. The message is in the middle, and the fields are around it."""
 _TAIL = 1024 * 1024
+_LAST_RECORDS = 20
 _MAX_ATTEMPTS = 24
+_EARLIEST_DATE = 86400
+LATEST_DATE = 32e9
+"""Every system can show the moments between those two as dates."""
+_RELOCATED = b'"relocatedCwd"'
 _FIELD = re.compile(
     rb'"(?<!\\")(?:cwd|timestamp|entrypoint|sessionId|isSidechain)"\s*:\s*(?:"(?:[^"\\]|\\.)*+"|true|false)'
 )
@@ -45,7 +51,7 @@ def read_head(path: str) -> Head:
         facts = os.fstat(descriptor)
         if not stat.S_ISREG(facts.st_mode):
             raise NotRegularFile(path)
-        record = next((record for record in _records(descriptor) if text_of(record, "cwd")), {})
+        record = _first_record_with_cwd(descriptor)
         is_stub = not record and facts.st_size < EDGE and _has_no_message(descriptor)
     finally:
         os.close(descriptor)
@@ -62,10 +68,19 @@ def read_head(path: str) -> Head:
     )
 
 
+def _first_record_with_cwd(descriptor: int) -> dict[str, Any]:
+    for record in _records(descriptor):
+        if text_of(record, "cwd"):
+            return record
+    return {}
+
+
 def _has_no_message(descriptor: int) -> bool:
     os.lseek(descriptor, 0, os.SEEK_SET)
-    kinds = (load_object(line).get("type") for line in os.read(descriptor, EDGE).split(b"\n") if line.strip())
-    return not any(kind in (None, "user", "assistant") for kind in kinds)
+    for line in os.read(descriptor, EDGE).split(b"\n"):
+        if line.strip() and load_object(line).get("type") in (None, "user", "assistant"):
+            return False
+    return True
 
 
 def _last_records(path: str, key: bytes) -> list[dict[str, Any]]:
@@ -74,12 +89,14 @@ def _last_records(path: str, key: bytes) -> list[dict[str, Any]]:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - _TAIL))
         lines = [line for line in file.read(_TAIL).split(b"\n") if key in line]
-    return [load_object(line) for line in lines[-20:]]
+    return [load_object(line) for line in lines[-_LAST_RECORDS:]]
 
 
 def last_message_time(path: str) -> float:
     """The latest time among the records near its end, or 0. A fork's first records have its parent's times."""
-    return max((moment_of(record.get("timestamp")) or 0 for record in _last_records(path, b'"timestamp"')), default=0)
+    records = _last_records(path, b'"timestamp"')
+    moments = [moment_of(record.get("timestamp")) or 0 for record in records]
+    return max(moments, default=0)
 
 
 def last_release(path: str) -> tuple[int, ...]:
@@ -96,52 +113,92 @@ def is_usable(folder: str) -> bool:
 
 def is_plausible(moment: float) -> bool:
     """Whether every system can show it as a date."""
-    return 86400 < moment < 32e9
+    return _EARLIEST_DATE < moment < LATEST_DATE
 
 
 def moment_of(text: Any) -> float | None:
     try:
         parsed = datetime.fromisoformat(text)
-        moment = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        if parsed.tzinfo is None:
+            parsed = parsed.replace(tzinfo=UTC)
+        moment = parsed.timestamp()
     except (TypeError, ValueError, OverflowError):
         return None
     return moment if is_plausible(moment) else None
 
 
+class _Line:
+    """One that is being read. Of a long one, only the two ends are kept."""
+
+    def __init__(self) -> None:
+        self._opening = b""
+        """Empty until the line has proved long."""
+        self._pieces: list[bytes] = []
+
+    def add(self, piece: bytes) -> None:
+        self._pieces.append(piece)
+        if sum(map(len, self._pieces)) <= 2 * EDGE:
+            return
+        if not self._opening:
+            self._opening = b"".join(self._pieces[:-1])[:EDGE]
+        del self._pieces[:-1]
+
+    def finish(self, last_piece: bytes) -> dict[str, Any]:
+        """Its top-level fields, or none if it cannot have a `cwd`."""
+        if not self._opening:
+            whole = b"".join([*self._pieces, last_piece])
+            return load_object(whole) if b'"cwd"' in whole else {}
+        ending = (self._pieces[-1] + last_piece)[-EDGE:]
+        if b'"cwd"' not in ending and b'"cwd"' not in self._opening:
+            return {}
+        return _leading_fields(self._opening) | _trailing_fields(ending)
+
+    def unfinished(self) -> dict[str, Any]:
+        """It may be half written. Its end could then be an inner object's, so only its start is sure."""
+        if self._opening:
+            return _leading_fields(self._opening)
+        written = b"".join(self._pieces)
+        return load_object(written) or _leading_fields(written)
+
+
+def _chunks(descriptor: int) -> Iterator[bytes]:
+    """Small ones at first, since the record that is wanted is usually near the start."""
+    total = 0
+    while total < MAX_BYTES:
+        size = EDGE if total > 4 * FIRST_READ else FIRST_READ
+        chunk = os.read(descriptor, size)
+        if not chunk:
+            return
+        total += len(chunk)
+        yield chunk
+
+
 def _records(descriptor: int) -> Iterator[dict[str, Any]]:
     """The top-level fields of each record that may have a `cwd`."""
-    opening, total = b"", 0
-    pieces: list[bytes] = []  # Of the current line. Larger reads, or one growing buffer, would keep needing new memory.
-    while total < MAX_BYTES and (chunk := os.read(descriptor, EDGE if total > 4 * FIRST_READ else FIRST_READ)):
-        total += len(chunk)
+    line = _Line()
+    for chunk in _chunks(descriptor):
         start = 0
         while (end := chunk.find(b"\n", start)) >= 0:  # Far faster than `split` over long lines.
-            pieces.append(chunk[start:end])
-            if opening:
-                ending = b"".join(pieces[-2:])[-EDGE:]
-                if ending.rfind(b'"cwd"') >= 0 or opening.rfind(b'"cwd"') >= 0:  # Twice as fast as `in`.
-                    yield _leading_fields(opening) | _trailing_fields(ending)
-            elif b'"cwd"' in (line := b"".join(pieces)):
-                yield load_object(line)
-            opening, pieces, start = b"", [], end + 1
-        pieces.append(chunk[start:])
-        if sum(map(len, pieces)) > 2 * EDGE:
-            opening = opening or b"".join(pieces[:-1])[:EDGE]
-            del pieces[:-1]
-    # The last line may be half written. Its end could then be an inner object's, so only its start is sure.
-    rest = b"".join(pieces)
-    yield (not opening and load_object(rest)) or _leading_fields(opening or rest)
+            yield line.finish(chunk[start:end])
+            line = _Line()
+            start = end + 1
+        line.add(chunk[start:])
+    yield line.unfinished()
 
 
 def _leading_fields(opening: bytes) -> dict[str, Any]:
     """A field is top-level exactly if one brace after it completes the record."""
-    ends = [match.end() for match in _FIELD.finditer(opening)][:_MAX_ATTEMPTS]
-    return next(filter(None, (load_object(opening[:end] + b"}") for end in reversed(ends))), {})
+    ends = [match.end() for match in _FIELD.finditer(opening)]
+    for end in reversed(ends[:_MAX_ATTEMPTS]):
+        if record := load_object(opening[:end] + b"}"):
+            return record
+    return {}
 
 
 def _trailing_fields(ending: bytes) -> dict[str, Any]:
     """A field is top-level exactly if one brace before it makes the rest of the line a single object."""
-    for start in [match.start() for match in _FIELD.finditer(ending)][-_MAX_ATTEMPTS:]:
+    starts = [match.start() for match in _FIELD.finditer(ending)]
+    for start in starts[-_MAX_ATTEMPTS:]:
         wrapped = load_object(b'{"record":[{' + ending[start:] + b",0]}").get("record")
         if isinstance(wrapped, list) and len(wrapped) == 2 and wrapped[1] == 0:
             return dict(wrapped[0])
@@ -150,19 +207,32 @@ def _trailing_fields(ending: bytes) -> dict[str, Any]:
 
 def relocations(path: str) -> Iterator[str]:
     """The folders that `/cd` or a rescue moved the session to, latest first."""
+    for block in _blocks_from_the_end(path):
+        if _RELOCATED not in block:
+            continue
+        for line in reversed(block.split(b"\n")):
+            if _RELOCATED not in line:
+                continue
+            record = load_object(line)
+            folder = text_of(record, "relocatedCwd")
+            if record.get("type") == "relocated" and is_usable(folder):
+                yield folder
+
+
+def _blocks_from_the_end(path: str) -> Iterator[bytes]:
+    """Each begins at the start of a line. Of a long line, only the start is kept."""
     with open(os.open(path, READ_FLAGS), "rb", buffering=0) as file:
         end = file.seek(0, os.SEEK_END)
         floor = max(0, end - MAX_BYTES)
-        carried, size = b"", FIRST_READ  # After a relink, it is the last record.
+        size = FIRST_READ  # After a relink, what is wanted is the last record.
+        cut_line = b""
         while end > floor:
             start = max(floor, end - size)
             file.seek(start)
-            block = file.read(end - start) + carried
-            first, _, whole_lines = block.partition(b"\n") if start else (b"", b"", block)
-            if b'"relocatedCwd"' in whole_lines:
-                for line in reversed(whole_lines.split(b"\n")):
-                    record = load_object(line) if b'"relocatedCwd"' in line else {}
-                    if record.get("type") == "relocated" and is_usable(folder := text_of(record, "relocatedCwd")):
-                        yield folder
-            end, size = start, CHUNK
-            carried = first[:EDGE]
+            block = file.read(end - start) + cut_line
+            if start > 0:
+                cut_line, _, block = block.partition(b"\n")
+                cut_line = cut_line[:EDGE]
+            yield block
+            end = start
+            size = CHUNK

@@ -25,13 +25,26 @@ def path_of(session: Session, choice: Choice | None = None) -> str:
     return choice.for_all or choice.by_session.get(session.id) or session.suggested or choice.for_the_rest
 
 
-def home_of(profile: IndexedProfile, session: Session | None, choice: Choice) -> Place:
-    """Like `path_of`, but it refuses what cannot be. Without a session, it is for notes that no session takes along."""
+def _path_in(profile: IndexedProfile, session: Session | None, choice: Choice) -> str:
+    """The only home also takes notes alone, and a session whose own folder could not be judged."""
     path = path_of(session, choice) if session else choice.for_all or choice.for_the_rest
     if path:
+        return path
+    only = profile.checker.only_home()
+    return only.path if only else ""
+
+
+def paths_of(profile: IndexedProfile, sessions: list[Session], choice: Choice) -> list[str]:
+    """Each place that a move would go to, once, with "" for those that are unknown. It may be one of notes alone."""
+    if not sessions:
+        return [_path_in(profile, None, choice)]
+    return list(dict.fromkeys(_path_in(profile, session, choice) for session in sessions))
+
+
+def home_of(profile: IndexedProfile, session: Session | None, choice: Choice) -> Place:
+    """Like `path_of`, but it refuses what cannot be. Without a session, it is for notes that no session takes along."""
+    if path := _path_in(profile, session, choice):
         return profile.homes.at(path)
-    if only := profile.checker.only_home():  # Of a session whose own folder could not be judged.
-        return profile.homes.at(only.path)
     if not profile.config.is_guarded:
         return profile.homes.main()
     raise ProjectUnknown

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from tray_sentry.claude.running import RunningSession
+from tray_sentry.claude.transcript import LATEST_DATE
 from tray_sentry.core import rule
 from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.rule import Verdict
@@ -77,7 +78,8 @@ class Session:
 
     @property
     def last_used(self) -> float:
-        return min(max(self.started, self.modified), 32e9)
+        latest = max(self.started, self.modified)
+        return min(latest, LATEST_DATE)
 
     @property
     def live(self) -> bool:
@@ -97,7 +99,9 @@ class Session:
             return How.HEADLESS
         if "desktop" in self.entrypoint:
             return How.DESKTOP_APP
-        return How.EDITOR if any(name in self.entrypoint for name in ("vscode", "jetbrains")) else How.TERMINAL
+        if "vscode" in self.entrypoint or "jetbrains" in self.entrypoint:
+            return How.EDITOR
+        return How.TERMINAL
 
     @property
     def project(self) -> str:
@@ -165,6 +169,17 @@ class Group:
     """The first few of the unseen ones."""
     running: list[Session] = field(default_factory=list)
 
+    def tally(self, session: Session) -> None:
+        self.count += 1
+        if session.started > self.latest.started:
+            self.latest = session
+        if session.unseen:
+            self.unseen += 1
+            if self.unseen <= MAX_ANNOUNCED:
+                self.announced.append(session)
+        if session.live:
+            self.running.append(session)
+
 
 def grouped(sessions: Iterable[Session], keep: bool = True) -> list[Group]:
     """By folder, the most recently used first. Without `keep`, the groups only count their sessions."""
@@ -175,15 +190,7 @@ def grouped(sessions: Iterable[Session], keep: bool = True) -> list[Group]:
         if key not in groups:
             groups[key] = Group(folder, session)
         group = groups[key]
-        if session.started > group.latest.started:
-            group.latest = session
-        group.count += 1
-        if session.unseen:
-            group.unseen += 1
-            if group.unseen <= MAX_ANNOUNCED:
-                group.announced.append(session)
-        if session.live:
-            group.running.append(session)
+        group.tally(session)
         if keep:
             group.sessions.append(session)
-    return sorted(groups.values(), key=lambda group: -group.latest.started)
+    return sorted(groups.values(), key=lambda group: group.latest.started, reverse=True)

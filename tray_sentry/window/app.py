@@ -39,6 +39,11 @@ _REFRESH_MS = 2000
 _THEME_MS = 10_000
 
 
+def _is_set_up(catalog: Catalog) -> bool:
+    """A config that is broken was set up too."""
+    return bool(catalog.main.config.is_guarded or catalog.main.error)
+
+
 class App(tk.Tk):
     def __init__(self, page: str = "") -> None:
         super().__init__(className="Tray-sentry")
@@ -46,29 +51,39 @@ class App(tk.Tk):
         self._icon = tk.PhotoImage(master=self, file=icon_file("guarding"))
         self.iconphoto(True, self._icon)
         self.theme = Theme(self, appearance.wanted())
-        px = self.theme.px
-        self.geometry(f"{min(px(960), self.winfo_screenwidth())}x{min(px(680), self.winfo_screenheight() - px(80))}")
-        self.minsize(px(820), px(480))
-        self.context = context = Context(self, self.theme, self._changed)
-        self.report_callback_exception = lambda kind, error, trace: context.complain(error)
+        self._fit_the_screen()
+        self.context = Context(self, self.theme, self._changed)
+        self.report_callback_exception = lambda kind, error, trace: self.context.complain(error)
         self.pages: dict[str, Page] = {}
         self.welcome: Welcome | None = None
         self._stale = set(PAGES)
         self._first_page = page
+        self._build_tabs()
+        self._bind_keys()
+        self.context.tasks.run(_is_set_up, self._begin)
+        self._repeat(_REQUEST_MS, self._take_requests)
+        self._repeat(_THEME_MS, self._follow_theme)
+
+    def _fit_the_screen(self) -> None:
+        px = self.theme.px
+        width = min(px(960), self.winfo_screenwidth())
+        height = min(px(680), self.winfo_screenheight() - px(80))
+        self.geometry(f"{width}x{height}")
+        self.minsize(px(820), px(480))
+
+    def _build_tabs(self) -> None:
         self.tabs: Any = ttk.Notebook(self)  # Its methods have no type stubs.
-        for number, name in enumerate(PAGES):
+        for name in PAGES:
             self.tabs.add(ttk.Frame(self.tabs), text=name.title())
-            self.theme.bind_shortcut(self, str(number + 1), partial(self.show, name))
         self.tabs.enable_traversal()
+
+    def _bind_keys(self) -> None:
+        for number, name in enumerate(PAGES, 1):
+            self.theme.bind_shortcut(self, str(number), partial(self.show, name))
         self.theme.bind_shortcut(self, "f", self._search)
         self.theme.bind_shortcut(self, "w", self.close)
         self.createcommand("::tk::mac::Quit", self.close)
         self.protocol("WM_DELETE_WINDOW", self.close)
-        self.context.tasks.run(
-            lambda catalog: catalog.main, lambda p: self._begin(bool(p.config.is_guarded or p.error))
-        )
-        self._repeat(_REQUEST_MS, self._take_requests)
-        self._repeat(_THEME_MS, self._follow_theme)
 
     def _begin(self, is_set_up: bool) -> None:
         if is_set_up:
@@ -124,21 +139,28 @@ class App(tk.Tk):
         """Some window managers leave a window that the tray opened behind, or without the keyboard."""
         self.deiconify()
         self.lift()
-        (self.focus_lastfor() or self).focus_force()
+        focused = self.focus_lastfor() or self
+        focused.focus_force()
 
     def serve(self, request: dict[str, Any]) -> None:
-        if (page := text_of(request, "page")) in PAGES and self.pages:
+        page = text_of(request, "page")
+        if page in PAGES and self.pages:
             self.show(page)
+        ids = request.get("sessions") or []
         folder = text_of(request, "rescue")
-        if (ids := request.get("sessions")) or folder:
-
-            def gather(catalog: Catalog) -> list[Session]:
-                catalog.catch_up()
-                return catalog.find(ids) if ids else sessions.misplaced_in(catalog, folder)
-
-            self.context.tasks.run(gather, lambda chosen: RescueDialog(self.context, Request(chosen)))
+        if ids or folder:
+            self._offer_a_rescue(ids, folder)
         if request.get("undo"):
             offer_undo(self.context)
+
+    def _offer_a_rescue(self, ids: list[str], folder: str) -> None:
+        def gather(catalog: Catalog) -> list[Session]:
+            catalog.catch_up()
+            if ids:
+                return catalog.find(ids)
+            return sessions.misplaced_in(catalog, folder)
+
+        self.context.tasks.run(gather, lambda chosen: RescueDialog(self.context, Request(chosen)))
 
     def _search(self) -> None:
         if self.pages:

@@ -10,6 +10,13 @@ from tray_sentry.window import widgets
 from tray_sentry.window.theme import CAPTION, Theme
 
 
+def _as_shown(value: Any, is_local_folder: bool) -> str:
+    """A config may hold anything where a path belongs."""
+    if is_local_folder and isinstance(value, str) and value.isprintable():
+        return short_path(value)
+    return str(value)
+
+
 class PathField(ttk.Frame):
     def __init__(
         self,
@@ -23,13 +30,13 @@ class PathField(ttk.Frame):
         super().__init__(parent)
         self._on_edit = on_edit
         self._original = value
-        self._shown = short_path(value) if browse and isinstance(value, str) and value.isprintable() else str(value)
+        self._shown = _as_shown(value, is_local_folder=browse)
         self.text = tk.StringVar(self, self._shown)
         self.entry = ttk.Entry(self, textvariable=self.text, width=8)
         self.entry.grid(row=0, column=0, sticky="ew")
         self.columnconfigure(0, weight=1)
-        for sequence in ("<Configure>", "<FocusOut>"):  # Long paths differ at their ends.
-            self.entry.bind(sequence, lambda event: self.after_idle(self.entry.xview_moveto, 1))
+        self.entry.bind("<Configure>", self._show_the_end)
+        self.entry.bind("<FocusOut>", self._show_the_end)
         if browse:
             widgets.button(self, "Browse…", self.browse).grid(row=0, column=1, padx=(theme.px(6), 0))
         if removable:
@@ -38,10 +45,15 @@ class PathField(ttk.Frame):
         self.note = widgets.paragraph(self, font=CAPTION)
         self.text.trace_add("write", lambda *_: on_edit())
 
+    def _show_the_end(self, event: object) -> None:
+        """Long paths differ at their ends."""
+        self.after_idle(self.entry.xview_moveto, 1)
+
     @property
     def value(self) -> Any:
         """An entry stays as the file has it until it is edited."""
-        return self._original if self.text.get() == self._shown else self.text.get()
+        text = self.text.get()
+        return self._original if text == self._shown else text
 
     def remove(self) -> None:
         self.destroy()
@@ -65,7 +77,7 @@ class PathList(ttk.Frame):
         self._theme = theme
         self._on_edit = on_edit
         self._browse = True
-        self.add_button = widgets.button(self, adding, lambda: self.add("").entry.focus_set())
+        self.add_button = widgets.button(self, adding, self._add_an_empty_one)
         self.add_button.pack(anchor="w")
 
     @property
@@ -81,6 +93,10 @@ class PathList(ttk.Frame):
         field.pack(fill="x", pady=(0, self._theme.px(6)), before=self.add_button)
         self.add_button.lift()  # Stays last in the tab order.
         return field
+
+    def _add_an_empty_one(self) -> None:
+        field = self.add("")
+        field.entry.focus_set()
 
     def load(self, values: list[Any], browse: bool = True) -> None:
         self._browse = browse

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from tkinter import ttk
+from typing import NamedTuple
 
 from tray_sentry.actions.moves import undo
 from tray_sentry.actions.moves.preview import Preview
@@ -15,8 +16,16 @@ from tray_sentry.window.context import Context
 from tray_sentry.window.theme import STRONG
 
 _PREVIEWED = 200
+_LAST_WARNINGS = 4
+_RETRY_MS = 1500
+_PROGRESS_MS = 50
 
 Previewer = Callable[[Catalog], Preview]
+
+
+class _Progress(NamedTuple):
+    done: int
+    total: int
 
 
 def _summary(lines: list[str]) -> str:
@@ -46,8 +55,17 @@ class PlanDialog(widgets.Dialog):
         super().__init__(context.root, context.theme, title, (760, 580))
         self.context = context
         self._shown: Preview | None = None
-        self._progress: tuple[int, int] | None = None
+        self._progress: _Progress | None = None
+        """Absent unless the move is under way."""
         self._asked = 0
+        """Counts the previews that were asked for, so that a late one is dropped."""
+        self._build_body()
+        self.go = self.add_button(verb, self.carry_out, accent=True)
+        self._cancel = self.add_button("Cancel", self.close)
+        widgets.enable(self.go, False)
+        self._cancel.focus_set()
+
+    def _build_body(self) -> None:
         self.choices = ttk.Frame(self.body)
         self.choices.pack(fill="x")
         self.headline = widgets.paragraph(self.body, "Reading sessions…", font=STRONG)
@@ -55,14 +73,10 @@ class PlanDialog(widgets.Dialog):
         self._bar = ttk.Progressbar(self.body)
         self.warnings = widgets.paragraph(self.body, role="warn")
         self.warnings.pack(side="bottom", fill="x")
-        scroller = widgets.Scroller(self.body, context.theme)
+        scroller = widgets.Scroller(self.body, self.context.theme)
         scroller.pack(fill="both", expand=True)
         self.preview = widgets.paragraph(scroller.body, role="muted")
         self.preview.pack(fill="x")
-        self.go = self.add_button(verb, self.carry_out, accent=True)
-        self._cancel = self.add_button("Cancel", self.close)
-        widgets.enable(self.go, False)
-        self._cancel.focus_set()
 
     def previewer(self) -> Previewer:
         """Made on Tk's thread from the choices, and run off it."""
@@ -90,7 +104,7 @@ class PlanDialog(widgets.Dialog):
     def show(self, headline: str, lines: list[str], warnings: list[str]) -> None:
         self.headline.configure(text=headline)
         self.preview.configure(text=_summary(lines))
-        self.warnings.configure(text="\n".join(warnings[-4:]), style="warn.TLabel")
+        self.warnings.configure(text="\n".join(warnings[-_LAST_WARNINGS:]), style="warn.TLabel")
 
     def refuse(self, error: BaseException) -> None:
         self._progress = None
@@ -98,15 +112,15 @@ class PlanDialog(widgets.Dialog):
         if not self.winfo_exists():
             return
         self._bar.pack_forget()
-        self.show("This cannot be done now", [], [why])
-        self.warnings.configure(style="bad.TLabel")
         if isinstance(error, ProjectUnknown):
             self.show("Choose a project above", ["Nothing shows which project this belongs to."], [])
-        if isinstance(error, StillRunning):
-            self.show(
-                "Exit the session first", ["It is still running. This goes on as soon as you have exited it."], []
-            )
-            self.context.root.after(1500, self._try_again, self._asked)
+        elif isinstance(error, StillRunning):
+            advice = "It is still running. This goes on as soon as you have exited it."
+            self.show("Exit the session first", [advice], [])
+            self.context.root.after(_RETRY_MS, self._try_again, self._asked)
+        else:
+            self.show("This cannot be done now", [], [why])
+            self.warnings.configure(style="bad.TLabel")
         if isinstance(error, Interrupted):
             self.go.configure(text="Finish or undo…", command=self._undo)
             widgets.enable(self.go, True)
@@ -120,7 +134,7 @@ class PlanDialog(widgets.Dialog):
         assert preview is not None
 
         def note(done: int, total: int) -> None:
-            self._progress = (done, total)
+            self._progress = _Progress(done, total)
 
         note(0, 1)
         widgets.enable(self.go, False)
@@ -136,14 +150,16 @@ class PlanDialog(widgets.Dialog):
 
     def _follow_progress(self) -> None:
         if self._progress:
-            self._bar.configure(value=self._progress[0], maximum=self._progress[1])
-            self.context.root.after(50, self._follow_progress)
+            self._bar.configure(value=self._progress.done, maximum=self._progress.total)
+            self.context.root.after(_PROGRESS_MS, self._follow_progress)
 
     def show_done(self, preview: Preview, result: Result) -> None:
         self._progress = None
         self._bar.pack_forget()
-        resume = ["", "To go on with the conversation:", *result.data] if result.data else []
-        self.show("Done", [*preview.lines, *resume], [*preview.warnings, *result.warnings])
+        lines = list(preview.lines)
+        if result.data:
+            lines += ["", "To go on with the conversation:", *result.data]
+        self.show("Done", lines, [*preview.warnings, *result.warnings])
         self.go.configure(text="Close", command=self.close)
         widgets.enable(self.go, True)
         self.go.focus_set()

@@ -10,11 +10,12 @@ from tray_sentry.actions.moves.preview import Preview
 from tray_sentry.actions.result import Result
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import StillRunning
-from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.window import widgets
 from tray_sentry.window.context import Context
 from tray_sentry.window.plan_dialog import PlanDialog, Previewer
+
+_MAX_NOTE_ROWS = 5
 
 
 class RescueDialog(PlanDialog):
@@ -25,34 +26,42 @@ class RescueDialog(PlanDialog):
         self._targets = [""]
         self._offered: list[rescue.Note] = []
         self.chosen: set[int] = set()
+        self._build_target()
+        self._build_notes()
+        context.tasks.run(self._gather_homes, lambda found: self._offer_homes(*found), self.refuse)
+
+    def _build_target(self) -> None:
         row = ttk.Frame(self.choices)
         row.pack(fill="x")
         ttk.Label(row, text="Move to").pack(side="left", padx=(0, self.px(8)))
         self.target = ttk.Combobox(row, state="readonly")
         self.target.pack(fill="x")
         self.target.bind("<<ComboboxSelected>>", lambda event: self.load_notes())
+
+    def _build_notes(self) -> None:
         title = "Notes to move too (click, or press Space)"
-        self.notes = widgets.Table(self.choices, context.theme, title, [("About", 400)], height=4, selectmode="browse")
+        columns = [("About", 400)]
+        self.notes = widgets.Table(self.choices, self.context.theme, title, columns, height=4, selectmode="browse")
         self.notes.bind("<space>", lambda event: self.toggle(self.notes.focus()))
         self.notes.bind("<ButtonRelease-1>", lambda event: self.toggle(self.notes.identify_row(event.y)))
 
-        def gather(catalog: Catalog) -> tuple[list[str], str]:
-            listing.described(catalog.refresh(), request.sessions)
-            only = rescue.profile_of(catalog, request).checker.only_home()
-            return rescue.homes_to_offer(catalog, request), only.path if only else ""
+    def _gather_homes(self, catalog: Catalog) -> tuple[list[str], list[str]]:
+        listing.described(catalog.refresh(), self._request.sessions)
+        return rescue.destinations(catalog, self._request), rescue.homes_to_offer(catalog, self._request)
 
-        context.tasks.run(gather, lambda found: self._offer_homes(*found), self.refuse)
-
-    def _offer_homes(self, homes: list[str], only_home: str) -> None:
+    def _offer_homes(self, destinations: list[str], homes: list[str]) -> None:
         if not self.winfo_exists():
             return
-        request = self._request
-        destinations = {destination.path_of(session, request.choice) for session in request.sessions} or {""}
-        destinations = {path or only_home for path in destinations}
-        self._targets = ["", *dict.fromkeys([*filter(None, destinations), *homes])]
-        first = "Each session's own project" if all(destinations) else "Choose a project"
-        self.target.configure(values=[first, *map(short_path, self._targets[1:])])
-        self.target.current(1 if len(destinations) == 1 and all(destinations) else 0)
+        known = [path for path in destinations if path]
+        are_all_known = known == destinations
+        paths = list(dict.fromkeys(known + homes))
+        self._targets = ["", *paths]
+        first = "Each session's own project" if are_all_known else "Choose a project"
+        self.target.configure(values=[first, *map(short_path, paths)])
+        if are_all_known and len(known) == 1:
+            self.target.current(self._targets.index(known[0]))
+        else:
+            self.target.current(0)
         self.load_notes()
 
     def _current(self) -> rescue.Request:
@@ -81,19 +90,25 @@ class RescueDialog(PlanDialog):
             self.notes.insert("", "end", str(number), values=[descriptions[number] or origin])
             self._mark(number)
         if offered:
-            self.notes.configure(height=min(len(offered), 5))
+            self.notes.configure(height=min(len(offered), _MAX_NOTE_ROWS))
             self.notes.frame.pack(fill="x", pady=(self.px(10), 0))
         self.replan()
 
     def _mark(self, number: int) -> None:
         name = plain(os.path.basename(self._offered[number].path))
-        self.notes.item(str(number), text=f"{'☑' if number in self.chosen else '☐'}  {name}")
+        box = "☑" if number in self.chosen else "☐"
+        self.notes.item(str(number), text=f"{box}  {name}")
 
     def toggle(self, row: str) -> None:
-        if row:
-            self.chosen ^= {int(row)}
-            self._mark(int(row))
-            self.replan()
+        if not row:
+            return
+        number = int(row)
+        if number in self.chosen:
+            self.chosen.remove(number)
+        else:
+            self.chosen.add(number)
+        self._mark(number)
+        self.replan()
 
     def previewer(self) -> Previewer:
         self.go.configure(text="Move", command=self.carry_out)
@@ -121,7 +136,8 @@ class RescueDialog(PlanDialog):
         super().show_done(preview, result)
 
         def resume(catalog: Catalog) -> Result:
-            return sessions.resume(catalog, catalog.refresh().find(preview.session_ids[-1:])[0])
+            found = catalog.refresh().find(preview.session_ids[-1:])
+            return sessions.resume(catalog, found[0])
 
         if result.data:
             self.add_button("Resume in Claude Code", self.closing(lambda: self.context.act(resume, is_slow=True)))

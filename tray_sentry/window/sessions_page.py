@@ -23,8 +23,9 @@ from tray_sentry.window.plan_dialog import offer_undo
 from tray_sentry.window.rescue_dialog import RescueDialog
 from tray_sentry.window.session_table import SessionTable
 
+_USUAL_FILTER = "Not dismissed"
 FILTERS: dict[str, Callable[[Session], bool]] = {
-    "Not dismissed": lambda session: not session.dismissed,
+    _USUAL_FILTER: lambda session: not session.dismissed,
     "New": lambda session: session.unseen,
     "Project known": lambda session: bool(session.project),
     "Project unknown": lambda session: not session.project,
@@ -34,6 +35,7 @@ FILTERS: dict[str, Callable[[Session], bool]] = {
     "All": lambda session: True,
 }
 _HOMES_IN_A_MENU = 25
+_LONGEST_LABEL = 44
 
 
 @dataclass
@@ -45,14 +47,24 @@ class _Facts:
     can_undo: bool
     asks_about_titles: bool
 
+    @property
+    def main_homes(self) -> list[str]:
+        """Those of the main profile."""
+        return next(iter(self.homes.values()))
+
 
 def _gather(catalog: Catalog, reads_transcripts: bool) -> _Facts:
     sessions = catalog.together(lambda: list(catalog.misplaced(recent_only=False)))
     if reads_transcripts:
         sessions = listing.described(catalog, sessions)
-    homes = {p.root: p.homes.usual(_HOMES_IN_A_MENU + 1) for p in catalog.profiles}
-    asks = bool(sessions) and listing.should_ask_about_titles()
-    return _Facts(sessions, homes, str(next(iter(catalog.problems()), "")), undo.can_undo(), asks)
+    problems = catalog.problems()
+    return _Facts(
+        sessions=sessions,
+        homes={profile.root: profile.homes.usual(_HOMES_IN_A_MENU + 1) for profile in catalog.profiles},
+        problem=str(problems[0]) if problems else "",
+        can_undo=undo.can_undo(),
+        asks_about_titles=bool(sessions) and listing.should_ask_about_titles(),
+    )
 
 
 def _explain(catalog: Catalog, session: Session) -> str:
@@ -75,9 +87,11 @@ class SessionsPage(Page):
         super().__init__(context, parent)
         self._facts: _Facts | None = None
         self.search = tk.StringVar(self)
-        self.filter = tk.StringVar(self, next(iter(FILTERS)))
+        self.filter = tk.StringVar(self, _USUAL_FILTER)
         self._build_top()
+        self._build_banner()
         self._build_list()
+        self._build_buttons()
         self._bind_events()
         self._show_selection()
 
@@ -93,10 +107,13 @@ class SessionsPage(Page):
         self._open = widgets.button(top, "Open Claude Code", self._open_home)
         self._open.pack(side="right")
         self._problem = widgets.paragraph(self, role="bad")
+
+    def _build_banner(self) -> None:
         self.banner = ttk.Frame(self)
-        answers = [("Show titles", True), ("No thanks", False)]
-        for button in reversed([widgets.button(self.banner, text, partial(self._answer, on)) for text, on in answers]):
-            button.pack(side="right", padx=(px(8), 0))
+        yes = widgets.button(self.banner, "Show titles", partial(self._answer, shows_titles=True))
+        no = widgets.button(self.banner, "No thanks", partial(self._answer, shows_titles=False))
+        no.pack(side="right", padx=(self.px(8), 0))
+        yes.pack(side="right", padx=(self.px(8), 0))
         widgets.paragraph(self.banner, listing.TITLES_QUESTION).pack(fill="both", expand=True)
 
     def _build_list(self) -> None:
@@ -104,18 +121,22 @@ class SessionsPage(Page):
         self.tree = SessionTable(self, self.context.theme)
         self.empty = widgets.paragraph(self.tree, "Reading sessions…", "muted", justify="center", anchor="center")
         self.empty.place(relx=0.1, rely=0.35, relwidth=0.8)
-        bottom = ttk.Frame(self)
-        bottom.pack(side="bottom", fill="x")
+        self._bottom = ttk.Frame(self)
+        self._bottom.pack(side="bottom", fill="x")
         room = ttk.Frame(self, height=px(54))  # Three lines, so that the list does not jump as the text changes.
         room.pack(side="bottom", fill="x", pady=px(8))
         self.detail = widgets.paragraph(room, role="muted", anchor="nw")
         self.detail.place(relwidth=1, relheight=1)
         self.tree.frame.pack(fill="both", expand=True)
-        self.move = widgets.button(bottom, "", self._move, accent=True)
-        self._set_project = widgets.button(bottom, "Set project…", self._offer_projects)
-        self.buttons = {
-            o: widgets.button(bottom, "", partial(self._take_offer, o)) for o in offers.IN_LISTS if o is not offers.MOVE
-        }
+
+    def _build_buttons(self) -> None:
+        px = self.px
+        self.move = widgets.button(self._bottom, "", self._move, accent=True)
+        self._set_project = widgets.button(self._bottom, "Set project…", self._offer_projects)
+        self.buttons: dict[offers.Offer, ttk.Button] = {}
+        for offer in offers.IN_LISTS:
+            if offer is not offers.MOVE:
+                self.buttons[offer] = widgets.button(self._bottom, "", partial(self._take_offer, offer))
         for button in (self.move, self._set_project):
             button.pack(side="left", padx=(0, px(8)))
         for button in reversed(self.buttons.values()):
@@ -124,9 +145,13 @@ class SessionsPage(Page):
     def _bind_events(self) -> None:
         self.tree.bind("<<TreeviewSelect>>", lambda event: self._show_selection())
         self.tree.bind("<Delete>", lambda event: self.buttons[offers.DISMISS].invoke())
-        self.tree.bind("<Double-1>", lambda event: self.tree.identify_row(event.y) and self._set_project.invoke())
+        self.tree.bind("<Double-1>", self._on_double_click)
         for variable in (self.search, self.filter):
             variable.trace_add("write", lambda *_: self._draw())
+
+    def _on_double_click(self, event: "tk.Event[tk.Misc]") -> None:
+        if self.tree.identify_row(event.y):
+            self._set_project.invoke()
 
     def take_focus(self) -> None:
         self.tree.focus_set()
@@ -135,21 +160,29 @@ class SessionsPage(Page):
         """The first time, the rows come from the index, before the store is scanned and their transcripts are read."""
         tasks = self.context.tasks
         if self._facts is None:
-            tasks.run(partial(_gather, reads_transcripts=False), lambda f: self._take(f) if f.sessions else None)
+            tasks.run(partial(_gather, reads_transcripts=False), self._take_unless_empty)
             tasks.run(Catalog.catch_up)
         tasks.run(partial(_gather, reads_transcripts=True), self._take)
 
+    def _take_unless_empty(self, facts: _Facts) -> None:
+        if facts.sessions:
+            self._take(facts)
+
+    def _show_above_the_list(self, widget: tk.Widget, is_shown: bool) -> None:
+        if is_shown:
+            widget.pack(fill="x", pady=(0, self.px(10)), before=self.tree.frame)
+        else:
+            widget.pack_forget()
+
     def _take(self, facts: _Facts) -> None:
         self._facts = facts
-        homes = next(iter(facts.homes.values()))
+        homes = facts.main_homes
+        label = offers.open_label(homes[0]) if len(homes) == 1 else "Open Claude Code…"
+        self._open.configure(text=label[:_LONGEST_LABEL])
         widgets.enable(self._open, homes)
-        self._open.configure(text=offers.open_label(homes[0])[:44] if len(homes) == 1 else "Open Claude Code…")
         self._problem.configure(text=facts.problem)
-        for widget, is_shown in ((self._problem, facts.problem), (self.banner, facts.asks_about_titles)):
-            if is_shown:
-                widget.pack(fill="x", pady=(0, self.px(10)), before=self.tree.frame)
-            else:
-                widget.pack_forget()
+        self._show_above_the_list(self._problem, bool(facts.problem))
+        self._show_above_the_list(self.banner, facts.asks_about_titles)
         if facts.can_undo:
             self.undo.pack(side="right", padx=self.px(8))
         else:
@@ -163,7 +196,8 @@ class SessionsPage(Page):
         if self._facts is None:
             return
         search = self.search.get()
-        self.tree.show([s for s in filter(FILTERS[self.filter.get()], self._facts.sessions) if listing.fits(s, search)])
+        filtered = filter(FILTERS[self.filter.get()], self._facts.sessions)
+        self.tree.show([session for session in filtered if listing.fits(session, search)])
         if self.tree.sessions:
             self.empty.place_forget()
         else:
@@ -172,7 +206,7 @@ class SessionsPage(Page):
         self._show_selection()
 
     def _why_empty(self, facts: _Facts) -> str:
-        if facts.sessions and (self.search.get() or self.filter.get() != next(iter(FILTERS))):
+        if facts.sessions and (self.search.get() or self.filter.get() != _USUAL_FILTER):
             return "No session fits the search and the filter."
         if facts.sessions:
             return "Everything is dismissed. Choose All to see those sessions again."
@@ -201,6 +235,9 @@ class SessionsPage(Page):
                 self.move.configure(text=offer.label(selection))
         widgets.enable(self.move, offers.MOVE.applies(grouped(moving, keep=False)))
         widgets.enable(self._set_project, offers.MOVE.applies(selection))
+        self._describe(selected)
+
+    def _describe(self, selected: list[Session]) -> None:
         if len(selected) == 1:
             self.context.tasks.run(partial(_explain, session=selected[0]), partial(self._show_detail, selected[0].id))
         elif selected:
@@ -215,7 +252,7 @@ class SessionsPage(Page):
         text = f"{counted(len(sessions), 'session')} started in the wrong folder."
         unknown = sum(not self.tree.project_of(session) for session in sessions)
         if unknown:
-            text += f" Nothing shows a project for {unknown:,} of them. Those stay, unless you select them and set one."
+            text += f" {unknown:,} did not work in any project."
         return text
 
     def _show_detail(self, session_id: str, text: str) -> None:
@@ -228,9 +265,8 @@ class SessionsPage(Page):
 
     def _move(self) -> None:
         chosen = {name: project for name, project in self.tree.chosen_projects.items() if project}
-        request = rescue.Request(
-            self._to_move(), choice=Choice(by_session=chosen), is_sorting=not self.tree.selection()
-        )
+        is_sorting = not self.tree.selection()
+        request = rescue.Request(self._to_move(), choice=Choice(by_session=chosen), is_sorting=is_sorting)
         if len(request.sessions) == 1 and live.is_waiting(request.sessions[0]):
             self._take_offer(offers.CANCEL_MOVE)
         elif self._can_move_now():
@@ -251,7 +287,8 @@ class SessionsPage(Page):
         assert self._facts is not None
         selected = self.tree.selected()
         likely = destination.likely_homes(selected)
-        homes = list(dict.fromkeys(filter(None, [*likely, *self._facts.homes[selected[0].profile]])))
+        usual = self._facts.homes[selected[0].profile]
+        homes = list(dict.fromkeys(likely + usual))
         entries = [(short_path(home, 80), partial(self.set_project, home)) for home in homes[:_HOMES_IN_A_MENU]]
         if len(homes) > _HOMES_IN_A_MENU:
             entries.append(("Another…", partial(widgets.choose_folder, self, self.set_project)))
@@ -262,13 +299,12 @@ class SessionsPage(Page):
             self.context.act(lambda catalog: open_claude(catalog.main.layout, home), is_slow=True)
 
         assert self._facts is not None
-        homes = next(iter(self._facts.homes.values()))
+        homes = self._facts.main_homes
         if len(homes) == 1:
             launch(homes[0])
         else:
-            self._pop_up(
-                self._open, ((short_path(home, 80), partial(launch, home)) for home in homes[:_HOMES_IN_A_MENU])
-            )
+            entries = [(short_path(home, 80), partial(launch, home)) for home in homes[:_HOMES_IN_A_MENU]]
+            self._pop_up(self._open, entries)
 
     def _pop_up(self, button: ttk.Button, entries: Iterable[tuple[str, Callable[[], object]]]) -> None:
         self.menu = tk.Menu(self, tearoff=False)

@@ -1,5 +1,6 @@
 """The switches of this machine, which take effect at once."""
 
+import math
 import tkinter as tk
 from functools import partial
 from tkinter import ttk
@@ -15,12 +16,21 @@ class Switches(ttk.Frame):
         self._values = {name: tk.BooleanVar(self) for name in SWITCHES}
         self.boxes: dict[str, ttk.Checkbutton] = {}
         self.columnconfigure((0, 1), weight=1, uniform="half")
-        px = context.theme.px
-        for number, (name, switch) in enumerate(SWITCHES.items()):
-            column, row = divmod(number, (len(SWITCHES) + 1) // 2)
-            self.boxes[name] = box = ttk.Checkbutton(self, text=switch.label, variable=self._values[name])
-            box.configure(style="Switch.TCheckbutton", command=partial(self._flip, name))
-            box.grid(row=row, column=column, sticky="w", padx=(px(10) * column, 0), pady=px(2))
+        rows = math.ceil(len(SWITCHES) / 2)
+        for number, name in enumerate(SWITCHES):
+            self._add(name, row=number % rows, column=number // rows)
+
+    def _add(self, name: str, row: int, column: int) -> None:
+        px = self._context.theme.px
+        box = ttk.Checkbutton(
+            self,
+            text=SWITCHES[name].label,
+            variable=self._values[name],
+            style="Switch.TCheckbutton",
+            command=partial(self._flip, name),
+        )
+        box.grid(row=row, column=column, sticky="w", padx=(px(10) * column, 0), pady=px(2))
+        self.boxes[name] = box
 
     def reload(self) -> None:
         for name in SWITCHES:

@@ -18,6 +18,7 @@ from tray_sentry.window.context import Context
 from tray_sentry.window.page import Page
 
 _UNLIKELY_SHOWN = 20
+_INDENT = 30
 _INTRODUCTION = (
     "Claude Code keeps history and memory by the folder where a session starts. Start in another one, and it silently "
     f"has neither. Tray Sentry tells you when that happens. {HOME_MEANS}"
@@ -28,41 +29,50 @@ _AUTOMATIC = "You hear only of starts outside any project, such as in the folder
 class Welcome(Page):
     def __init__(self, context: Context, leave: Callable[[], None]) -> None:
         super().__init__(context, context.root)
-        px = self.px
         self._leave = leave
         self._most_used: str | None = None
-        self.configure(padding=px(28))
         self.choices: dict[str, tk.BooleanVar] = {}
         self.automatic = tk.BooleanVar(self, True)
+        self.titles = tk.BooleanVar(self, False)
+        self.configure(padding=self.px(28))
+        self._build_question()
+        footer = self._build_footer()
+        self._build_list()
+        footer.lift()  # Last in the tab order.
+        self.automatic.trace_add("write", lambda *_: self._follow_choice())
+        self._follow_choice()
+
+    def _build_question(self) -> None:
+        px = self.px
         widgets.heading(self, "Where does your work live?").pack(fill="x")
         widgets.paragraph(self, _INTRODUCTION).pack(fill="x", pady=(px(8), px(16)))
-        ttk.Radiobutton(self, text=f"{AUTO_HOMES_LABEL} (recommended)", variable=self.automatic, value=True).pack(
-            anchor="w"
-        )
-        widgets.paragraph(self, _AUTOMATIC, "muted").pack(fill="x", padx=(px(30), 0), pady=(0, px(10)))
-        ttk.Radiobutton(self, text="Only the folders that I tick are homes", variable=self.automatic, value=False).pack(
-            anchor="w"
-        )
+        self._add_answer(f"{AUTO_HOMES_LABEL} (recommended)", is_automatic=True)
+        widgets.paragraph(self, _AUTOMATIC, "muted").pack(fill="x", padx=(px(_INDENT), 0), pady=(0, px(10)))
+        self._add_answer("Only the folders that I tick are homes", is_automatic=False)
+
+    def _add_answer(self, text: str, is_automatic: bool) -> None:
+        button = ttk.Radiobutton(self, text=text, variable=self.automatic, value=is_automatic)
+        button.pack(anchor="w")
+
+    def _build_footer(self) -> ttk.Frame:
         footer = ttk.Frame(self)
-        self._small_print = widgets.paragraph(self, "Reading where sessions have started…", "muted")
-        scroller = widgets.Scroller(self, context.theme)
         footer.pack(side="bottom", fill="x")
-        self._small_print.pack(side="bottom", fill="x", pady=px(12))
-        self.titles = tk.BooleanVar(self, False)
-        ttk.Checkbutton(self, text=TITLES_QUESTION, variable=self.titles).pack(
-            side="bottom", anchor="w", pady=(px(10), 0)
-        )
-        scroller.pack(fill="both", expand=True, padx=(px(30), 0))
-        footer.lift()  # Last in the tab order.
-        self._list = scroller.body
-        self._list.columnconfigure(0, weight=1)
         self._another = widgets.button(footer, "Another folder…", self._browse)
         self._another.pack(side="left")
         self.go = widgets.button(footer, "Start guarding", self._set_up, accent=True)
         self.go.pack(side="right")
-        widgets.button(footer, "Not now", leave).pack(side="right", padx=px(8))
-        self.automatic.trace_add("write", lambda *_: self._follow_choice())
-        self._follow_choice()
+        widgets.button(footer, "Not now", self._leave).pack(side="right", padx=self.px(8))
+        self._small_print = widgets.paragraph(self, "Reading where sessions have started…", "muted")
+        self._small_print.pack(side="bottom", fill="x", pady=self.px(12))
+        return footer
+
+    def _build_list(self) -> None:
+        scroller = widgets.Scroller(self, self.context.theme)
+        titles = ttk.Checkbutton(self, text=TITLES_QUESTION, variable=self.titles)
+        titles.pack(side="bottom", anchor="w", pady=(self.px(10), 0))
+        scroller.pack(fill="both", expand=True, padx=(self.px(_INDENT), 0))
+        self._list = scroller.body
+        self._list.columnconfigure(0, weight=1)
 
     def reload(self) -> None:
         def gather(catalog: Catalog) -> tuple[list[Proposal], str, bool]:
@@ -75,7 +85,8 @@ class Welcome(Page):
         if not self.winfo_exists():
             return
         self._most_used = most_used
-        for proposal in proposals[: sum(proposal.likely for proposal in proposals) + _UNLIKELY_SHOWN]:
+        likely = [proposal for proposal in proposals if proposal.likely]
+        for proposal in proposals[: len(likely) + _UNLIKELY_SHOWN]:
             self._add(proposal.folder, proposal.likely, proposal.facts)
         instead = f" in place of {install.OLDER_HOOK}" if has_older else ""
         effects = (
@@ -103,7 +114,9 @@ class Welcome(Page):
         for widget in (self._another, *self._list.winfo_children()):
             assert isinstance(widget, ttk.Widget)
             widgets.enable(widget, not is_automatic)
-        widgets.enable(self.go, self._most_used is not None and (is_automatic or self._ticked()))
+        has_read_the_history = self._most_used is not None
+        has_chosen = is_automatic or bool(self._ticked())
+        widgets.enable(self.go, has_read_the_history and has_chosen)
 
     def _browse(self) -> None:
         def add(folder: str) -> None:
@@ -112,10 +125,16 @@ class Welcome(Page):
 
         widgets.choose_folder(self, add)
 
+    def _homes(self) -> list[str]:
+        if not self.automatic.get():
+            return self._ticked()
+        return [self._most_used] if self._most_used else []
+
     def _set_up(self) -> None:
-        is_automatic = self.automatic.get()
-        homes = list(filter(None, [self._most_used])) if is_automatic else self._ticked()
-        setup = install.Setup(homes, auto_homes=is_automatic, titles=self.titles.get() or None)
+        setup = install.Setup(self._homes(), auto_homes=self.automatic.get(), titles=self.titles.get() or None)
+
+        def carry_out(catalog: Catalog) -> Result:
+            return setup.carry_out(catalog, setup.changes(catalog))
 
         def done(result: Result) -> None:
             self._leave()
@@ -127,4 +146,4 @@ class Welcome(Page):
             self._follow_choice()
 
         widgets.enable(self.go, False)
-        self.context.tasks.run(lambda catalog: setup.carry_out(catalog, setup.changes(catalog)), done, failed)
+        self.context.tasks.run(carry_out, done, failed)

@@ -25,6 +25,10 @@ def profile_of(catalog: Catalog, request: Request) -> IndexedProfile:
     return next(holding, catalog.main)
 
 
+def destinations(catalog: Catalog, request: Request) -> list[str]:
+    return destination.paths_of(profile_of(catalog, request), request.sessions, request.choice)
+
+
 def homes_to_offer(catalog: Catalog, request: Request) -> list[str]:
     return destination.homes_to_offer(profile_of(catalog, request), request.sessions)
 

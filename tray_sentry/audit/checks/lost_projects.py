@@ -13,17 +13,20 @@ from tray_sentry.core.text import short_path
 
 
 def lost_memory(facts: Facts) -> Iterator[Finding]:
-    for loss in facts.losses:
-        yield Finding(
-            kind=Kind(loss.kind.name),
-            paths=_paths_of(loss),
-            cause=messages.loss_cause(loss),
-            advice=Advice(command=messages.loss_command(loss)),
-            concerns_home=True,
-            subject=loss.key,
-            suggestion=loss.folder if loss.kind.has_moved else "",
-            loss=loss,
-        )
+    return map(finding_of, facts.losses)
+
+
+def finding_of(loss: MemoryLoss) -> Finding:
+    return Finding(
+        kind=Kind(loss.kind.name),
+        paths=_paths_of(loss),
+        cause=messages.loss_cause(loss),
+        advice=Advice(command=messages.loss_command(loss)),
+        concerns_home=True,
+        subject=loss.key,
+        suggestion=loss.folder if loss.kind.has_moved else "",
+        loss=loss,
+    )
 
 
 def _paths_of(loss: MemoryLoss) -> list[str]:
