@@ -1,5 +1,7 @@
+import contextlib
 import sqlite3
 
+from tray_sentry.state.notices import Notices, Started
 from tray_sentry.storage.database import Database, statements
 
 FIRST = statements("CREATE TABLE kept (name TEXT PRIMARY KEY)")
@@ -27,3 +29,18 @@ def test_what_is_written_while_the_file_is_locked_reaches_it_later(world):
     assert other.execute("SELECT * FROM kept").fetchall() == [("a",)]
     other.close()
     database.close()
+
+
+def test_what_another_process_dismissed_outlasts_a_spell_in_memory(tmp_path):
+    path = str(tmp_path / "notices.sqlite")
+    earlier, meanwhile = Started("earlier", 1.0), Started("meanwhile", 2.0)
+    with contextlib.closing(Notices(path)) as daemon, contextlib.closing(Notices(path)) as command:
+        daemon.set_seen([earlier], is_new=True)
+        with contextlib.closing(sqlite3.connect(path)) as slow_writer:
+            slow_writer.execute("BEGIN IMMEDIATE")
+            daemon.set_seen([meanwhile], is_new=True)
+        assert not daemon.is_on_disk
+        command.dismiss([earlier])
+        daemon.reconnect()
+        assert daemon.of("earlier").dismissed
+        assert command.of("meanwhile").is_seen

@@ -67,6 +67,8 @@ class Database:
         """Counts how often the content was replaced."""
         self._inode: int | None = None
         """Of the file, while that is in use."""
+        self._taken_along: set[tuple[str, Any]] = set()
+        """The precious rows as they were when the file was given up, each with its table."""
         self._connection = self._connect(_IN_MEMORY)
         self.reconnect()
 
@@ -133,6 +135,7 @@ class Database:
         try:
             self._switch_to(self._open_file(self.path))
             self._inode = os.stat(self.path).st_ino
+            self._taken_along = set()
             self.failure = ""
         except (OSError, sqlite3.Error) as error:
             self.failure = describe(error)
@@ -140,6 +143,7 @@ class Database:
     def _go_on_in_memory(self) -> None:
         self._switch_to(self._connect(_IN_MEMORY))
         self._inode = None
+        self._taken_along = {(table, row) for table in self._precious for row in self._salvage(table)}
 
     def _switch_to(self, connection: sqlite3.Connection) -> None:
         try:
@@ -147,7 +151,9 @@ class Database:
                 connection.execute("BEGIN IMMEDIATE")
                 for table in self._precious:
                     for row in self._salvage(table):
-                        connection.execute(f"REPLACE INTO {table} VALUES ({placeholders(row)})", row)
+                        # A row that we have not changed must not undo what another process wrote meanwhile.
+                        verb = "INSERT OR IGNORE" if (table, row) in self._taken_along else "REPLACE"
+                        connection.execute(f"{verb} INTO {table} VALUES ({placeholders(row)})", row)
         except sqlite3.Error:
             connection.close()
             raise
