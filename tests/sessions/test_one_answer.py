@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.support.needs import linux_only, posix_only
-from tests.support.world import line
+from tests.support.world import line, snapshot
 
 
 def projects(world):
@@ -239,3 +239,40 @@ def test_a_session_in_an_unwatched_profile_that_shares_the_store_stays(world, un
     entry = {"pid": process.pid, "sessionId": session.stem, "cwd": str(world.user), "startedAt": time.time() * 1000}
     world.write(world.root / f"second/sessions/{process.pid}.json", json.dumps(entry))
     assert "still running" in world.cli("rescue", session.stem, "--yes", code=1).stderr
+
+
+# Untidy commands
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["--from", "", "--to", "shop"], ["--from", "~", "--to", ""], ["--from", "~", "--to", "blog", "--since", ""]],
+)
+def test_an_empty_value_as_from_an_unset_variable_moves_nothing(world, code, words):
+    world.did(world.session(world.user), "Edit", code / "shop/cart.py")
+    before = snapshot(world.projects)
+    assert "is empty" in world.cli("rescue", *words, "--yes", code=2).stderr
+    assert snapshot(world.projects) == before
+
+
+def test_a_dry_run_cancels_no_move(world):
+    session = world.session(world.elsewhere)
+    process = world.launch(world.elsewhere, session.stem)
+    world.cli("rescue", session.stem, "--live")
+    world.cli("rescue", session.stem, "--cancel", "--dry-run", code=2)
+    end(process)
+    world.cli("snooze", "off")
+    assert folder_of(world, session) == str(world.home)
+
+
+def test_a_fresh_clone_is_found_by_name_however_many_other_folders_were_used(world, code):
+    for number in range(25):
+        world.session(world.folder(f"tasks/{number}/work"))
+    assert world.json("check", "newlib")["start_dir"] == str(code / "newlib")
+
+
+def test_a_project_is_made_a_home_by_its_name(world, code):
+    world.configure(code / "shop")
+    world.cli("home", "add", "newlib")
+    assert world.json("home", "list") == [str(code / "shop"), str(code / "newlib")]
+    assert "Did you mean blog?" in world.cli("home", "add", "blo", code=2).stderr

@@ -29,12 +29,14 @@ def home() -> None:
 
 
 @home.command("add")
-@click.argument("folder", type=FOLDER, default=".")
+@click.argument("folder", type=PROJECT, default=".")
 @machine_option
 @click.option("--canonical", is_flag=True, help="Make it the main home, which `open` and `terminal` use.")
 def home_add(folder: str, machine: str | None, canonical: bool) -> None:
     """Make a folder a home. * stands for one folder name."""
-    show(folders.add_home(open_config(), folder, machine=machine, canonical=canonical, absolute=absolute))
+    catalog = open_config()
+    names = names_in(catalog, catalog.main)
+    show(folders.add_home(catalog, folder, machine=machine, canonical=canonical, absolute=names.new_home))
 
 
 @home.command("remove")

@@ -54,6 +54,12 @@ class _Options:
         return bool(self.ids or self.notes or self.is_sorting)
 
     def check(self) -> None:
+        # An unset variable in a script gives an empty value, which must not come to mean every session.
+        for name, value in {"--from": self.source, "--to": self.target, "--since": self.since}.items():
+            if value == "":
+                raise click.UsageError(f"The value of {name} is empty.")
+        if self.cancel and self.dry_run:
+            raise click.UsageError("--cancel takes no --dry-run.")
         if self.ids and self.is_sorting:
             raise click.UsageError("Give IDs, or --auto, or --from.")
         if self.auto and self.target:

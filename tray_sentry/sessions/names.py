@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections import Counter
 
 from tray_sentry.core.paths import TOO_DEEP, is_too_deep
 from tray_sentry.core.text import listed, plain, short_path
@@ -11,6 +12,7 @@ from tray_sentry.sessions.indexed_profile import IndexedProfile
 
 _MAX_NAMED = 5
 _MAX_PARENTS = 20
+"""So many folders are searched for a project that has had no session: those that hold the most projects."""
 
 
 class Names:
@@ -52,6 +54,15 @@ class Names:
             path = self._as_path(typed)
             self._refuse_a_file(path)
             return path
+
+    def new_home(self, typed: str) -> str:
+        """For the list of homes, where a `*` is kept."""
+        if "*" in typed:
+            return self._as_path(typed)
+        try:
+            return self.folder(typed)
+        except UnknownName as error:
+            raise BadPath(f"{short_path(self._as_path(typed))} is not a folder. {error}") from None
 
     def earlier_folder(self, typed: str) -> str:
         """For a folder that has gone, and is known by the sessions or notes that it left."""
@@ -100,10 +111,11 @@ class Names:
         """A fresh clone, or a project under its new name, has had no session yet."""
         earlier = [project.path for profile in self._profiles for project in profile.checker.known.all()]
         used = [use.folder for profile in self._profiles for use in profile.index.last_use(profile.root)]
-        parents = dict.fromkeys(map(self._flavour.parent, homes + earlier + used))
+        folders = dict.fromkeys(homes + earlier + used)
+        counts = Counter(filter(self._flavour.is_absolute, map(self._flavour.parent, folders)))
         traits = self._profiles[0].checker.traits
         projects = []
-        for parent in filter(self._flavour.is_absolute, list(parents)[:_MAX_PARENTS]):
+        for parent, _ in counts.most_common(_MAX_PARENTS):
             children = (self._flavour.join(parent, name) for name in self._layout.disk.subfolders(parent))
             projects += [child for child in children if traits.is_marked(child) and not traits.is_everyday(child)]
         return projects

@@ -250,7 +250,7 @@ class SessionsPage(Page):
         if not sessions:
             return ""
         text = f"{counted(len(sessions), 'session')} started in the wrong folder."
-        unknown = sum(not self.tree.project_of(session) for session in sessions)
+        unknown = sum(not (session.project or self.tree.project_of(session)) for session in sessions)
         if unknown:
             text += f" {unknown:,} did not work in any project."
         return text
