@@ -52,12 +52,13 @@ def rename_and_link(old, new):
     old.symlink_to(old.rename(new))
 
 
-def to_another_disk(old, new):
+def to_another_disk_and_link(old, new):
     shutil.copytree(old, new)
     shutil.rmtree(old)
+    old.symlink_to(new)
 
 
-@pytest.mark.parametrize("move", [rename, rename_and_edit, rename_and_link, to_another_disk])
+@pytest.mark.parametrize("move", [rename, rename_and_edit, rename_and_link, to_another_disk_and_link])
 @pytest.mark.parametrize("has_git", [True, False])
 @pytest.mark.parametrize("is_listed", [True, False])
 def test_a_move_is_noticed_and_the_offered_command_cures_it(world, move, has_git, is_listed):
@@ -102,21 +103,6 @@ def test_a_new_project_in_a_deleted_ones_inode_is_not_taken_for_it(world, has_gi
     assert moved_from(world, new) is None
     assert warning(world, new) == ""
     assert "not known to have moved" in world.cli("relink", new, "--yes", code=1).stderr
-
-
-@pytest.mark.parametrize("side_by_side", [False, True])
-def test_a_fresh_clone_succeeds_a_deleted_checkout_unless_both_were_in_use(world, side_by_side):
-    old = world.project("shop", a="")
-    world.git(old, "remote", "add", "origin", URL)
-    daemon = world.daemon()
-    daemon.settle()
-    world.git(new := world.repository(world.user / "again"), "remote", "add", "origin", "git@example.invalid:shop")
-    if side_by_side:
-        world.session(new)
-        daemon.expect(event="finding", kind="second-clone")
-    daemon.stop()
-    shutil.rmtree(old)
-    assert moved_from(world, new) == (None if side_by_side else str(old))
 
 
 def test_the_daemon_knows_a_project_from_its_first_session_and_tells_of_its_move_at_once(world):

@@ -399,7 +399,7 @@ def test_after_home_continuing_in_the_old_folder_says_where_it_went(stray, world
 
 def test_a_note_that_the_session_only_replaced_is_not_its_own(stray, world):
     stray.start("--allowedTools", f"Edit(/{stray.blog.parent}/**)")
-    memory = world.bucket(world.user) / "memory"
+    memory = world.notes(world.user, STRAY="Prefers fish.")
     stray.claude.tool_calls[:] = [("Read", {"file_path": memory / "STRAY.md"})] + [
         ("Write", {"file_path": path, "content": "x"})
         for path in (memory / "STRAY.md", memory / "new.md", stray.shop / "a.py")

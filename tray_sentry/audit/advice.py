@@ -47,7 +47,7 @@ class Adviser:
     def guess(self, gone: str) -> str:
         """Where a folder may have gone. A search is costly, so only the first few folders get one."""
         if gone not in self._guesses and len(self._guesses) < _MAX_GUESSES:
-            self._guesses[gone] = moved_folder.guess(gone, self._profile.layout.disk, self._used)
+            self._guesses[gone] = moved_folder.guess(gone, self._profile.checker, self._used)
         return self._guesses.get(gone, "")
 
     def on_gone_folder(self, folder: str) -> Advice:

@@ -3,7 +3,10 @@
 from collections import deque
 from typing import NamedTuple
 
+from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.disk import PRESENT, Disk
+from tray_sentry.core.folder_moves import FolderMoves
+from tray_sentry.core.known_projects import KnownProject
 from tray_sentry.core.paths import Flavour, Key
 from tray_sentry.sessions.index import Row
 
@@ -24,9 +27,29 @@ def uses(origins: list[Row], flavour: Flavour) -> list[Use]:
     return sorted((Use(row.started, row.folder, flavour.key(row.folder)) for row in ours), reverse=True)
 
 
-def guess(missing: str, disk: Disk, used: list[Use]) -> str:
-    """A folder of the same name, in use or nearby; else a neighbour that came into use when this one stopped."""
-    return _namesake_in_use(missing, disk, used) or _namesake_nearby(missing, disk) or _successor(missing, disk, used)
+def guess(missing: str, checker: FolderChecker, used: list[Use]) -> str:
+    """Of a project that we knew, only a folder that is like it. Never one that was seen side by side with it."""
+    disk = checker.layout.disk
+    moves = FolderMoves(checker.layout, checker.known)
+    project = checker.known.at(missing)
+    if project and project.marks:
+        return moves.whereabouts(project) or _likeness_of(project, checker, used)
+    # A folder of the same name, in use or nearby; else a neighbour that came into use when this one stopped.
+    folder = _namesake_in_use(missing, disk, used) or _namesake_nearby(missing, disk) or _successor(missing, disk, used)
+    last_use = max((use.started for use in used if use.folder == missing), default=0)
+    was_in_use_by_then = any(known.first_seen < last_use for known in checker.known.all_at(folder))
+    return "" if was_in_use_by_then else folder
+
+
+def _likeness_of(project: KnownProject, checker: FolderChecker, used: list[Use]) -> str:
+    disk = checker.layout.disk
+    moves = FolderMoves(checker.layout, checker.known)
+    candidates = [other.path for other in checker.known.with_any(project.marks)]
+    candidates += [_namesake_in_use(project.path, disk, used), _namesake_nearby(project.path, disk)]
+    for folder in filter(None, candidates):
+        if folder != project.path and (moves.is_at(project, folder) or moves.guess(project, folder)):
+            return folder
+    return ""
 
 
 def _namesake_in_use(missing: str, disk: Disk, used: list[Use]) -> str:

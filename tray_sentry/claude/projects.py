@@ -44,6 +44,11 @@ class Store:
                 names[bucket] = (*names.get(bucket, ()), entry.name)
         return names
 
+    def links_out(self) -> list[str]:
+        """The buckets that are links to a folder outside the store. They are not followed."""
+        links = [entry.path for entry in _entries_or_none(self.root) if not _is_real_folder(entry)]
+        return sorted(path for path in links if os.path.isdir(path) and not self.holds(path))
+
     def transcripts(self, bucket: str) -> list[str]:
         """The names, without suffix, of a bucket's top-level transcripts."""
         entries = _entries(f"{self.root}{os.sep}{bucket}")

@@ -86,6 +86,8 @@ def _print_verdict(verdict: Verdict, checker: FolderChecker) -> None:
     say(messages.explain(verdict, choices))
     if verdict.memory_loss:
         say(messages.loss_command(verdict.memory_loss))
+    if guess := checker.guessed_move(verdict):
+        say(f"{guess.text} {guess.command}")
     say(f"  history  {short_path(start.history_dir)}")
     say(f"  memory   {short_path(start.memory_dir or 'turned off')}")
 

@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from tray_sentry.core.folder_moves import Guess
     from tray_sentry.core.prefs import Prefs
 
 CHOICES = 3
@@ -80,6 +81,8 @@ class FolderChecker:
         is_allowed = verdict.status != rule.HOME and rule.is_allowed(start.key, self._prefixes(), self._dirs())
         if self.config.auto_homes and verdict.status not in (rule.HOME, rule.WORKTREE):
             verdict = self._automatic(verdict)
+        if verdict.status == rule.SUBDIR:
+            verdict = self._unless_its_project_has_left(verdict)
         if is_allowed:
             verdict.status = rule.ALLOWED
         if verdict.suggested and verdict.suggested.presence == GONE:
@@ -92,6 +95,46 @@ class FolderChecker:
         homes = [self.place(path) for path in self.listed.near(start)]
         homes += self._homes_by_name(start)
         return rule.decide(start, homes, self.only_home())
+
+    def _unless_its_project_has_left(self, subdir: rule.Verdict) -> rule.Verdict:
+        """A project that has left a folder with a CLAUDE.md was never a subfolder of it. It waits for its relink."""
+        start = subdir.start
+        around = subdir.project
+        assert around is not None
+        if start.in_worktree or not contains(around.key, start.key):
+            return subdir
+        between = self.flavour.lineage(start.path)[: len(start.key) - len(around.key)]
+        gone = next((folder for folder in between if self._has_lost_its_project(folder, around)), None)
+        if gone is None:
+            return subdir
+        if not self.config.auto_homes:
+            return rule.outside_projects(start, around)
+        return rule.in_project(rule.HOME if gone == start.path else rule.SUBDIR, start, self.place(gone))
+
+    def _has_lost_its_project(self, folder: str, around: Place) -> bool:
+        if self.known.at(folder):
+            from tray_sentry.core.folder_moves import FolderMoves
+
+            return FolderMoves(self.layout, self.known).left_from(folder) is not None
+        # We never saw it. Directly in a folder that is no repository and holds projects, it most likely was one.
+        is_directly_in = self.flavour.parent(folder) == around.path
+        if not (self.config.auto_homes and is_directly_in) or around.twins or self.layout.disk.presence(folder) != GONE:
+            return False
+        return any(self.traits.projects_in(around.path))
+
+    def guessed_move(self, verdict: rule.Verdict) -> "Guess | None":
+        """For a project that has no loss that is proven."""
+        project = verdict.project or verdict.start
+        if verdict.memory_loss or verdict.status == rule.ALLOWED or (self.config.auto_homes and not verdict.project):
+            return None
+        others = memory_loss.alike(self.known, project)
+        if not others:
+            return None
+        from tray_sentry.core.folder_moves import FolderMoves
+
+        guess = FolderMoves(self.layout, self.known).guessed_origin(project.path, others)
+        is_watched = guess and (self.config.auto_homes or verdict.project or self.is_listed(guess.old))
+        return guess if is_watched else None
 
     def only_home(self) -> Place | None:
         """The one that every session is meant for, on a machine that has just one."""

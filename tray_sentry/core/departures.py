@@ -4,7 +4,7 @@ import os
 
 from tray_sentry.core import commands, flags
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.layout import Layout
+from tray_sentry.core.layout import Layout, slug
 from tray_sentry.core.messages import TAG
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.text import quoted, short_path
@@ -37,7 +37,7 @@ def is_the_latest(layout: Layout, folder: str, modified: float, leaving: set[str
 def take(own: OwnFiles, layout: Layout, folder: str) -> Departure | None:
     """It is told once. None if that conversation is no longer where it went."""
     departed = Flags(own, flags.DEPARTED)
-    name = flags.folder_name(layout.root, folder)
+    name = flags.bucket_name(layout.root, slug(folder))
     session_id, _, home = departed.text_of(name).partition("\0")
     if not home:
         return None

@@ -6,7 +6,6 @@ The hook has no time to open a database. A flag has a kind, a name, a time, and 
 import os
 import time
 
-from tray_sentry.core.layout import slug
 from tray_sentry.core.own_files import OwnFiles
 
 TYPE_CHECKING = False
@@ -24,7 +23,11 @@ RESCUED = "rescued"
 MEMORY_OF = "memory-of"
 """By process id. See `core.held_memory`."""
 DEPARTED = "departed"
-"""By `folder_name`. See `core.departures`."""
+"""By `bucket_name`. See `core.departures`."""
+RELINKED = "relinked"
+"""By `bucket_name`: the folder that a relink took its sessions and notes to, and when."""
+OUT_OF_REACH = "out-of-reach"
+"""By slug: a start folder that is not here, since its session ran in a container."""
 HOOK_RAN = "hook-ran"
 """By `profile_name`: when the hook last ran."""
 HOOK_MISSED = "hook-missed"
@@ -104,6 +107,6 @@ def profile_name(root: str) -> str:
         return "0"
 
 
-def folder_name(root: str, folder: str) -> str:
-    """For a flag about one start folder in one profile."""
-    return slug(f"{profile_name(root)}-{folder}")
+def bucket_name(root: str, bucket: str) -> str:
+    """For a flag about one bucket of one profile."""
+    return f"{profile_name(root)}-{bucket}"

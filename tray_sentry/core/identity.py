@@ -52,18 +52,36 @@ def _statx_birth(folder: str) -> int:
     return int.from_bytes(answer.raw[_STX_BTIME], sys.byteorder)
 
 
-def _birth(folder: str) -> list[str]:
-    facts = os.stat(folder)
-    born: float
+def _born(folder: str) -> float:
+    """As the system gives it, and 0 where it does not."""
     if sys.platform == "linux":
-        born = _statx_birth(folder)
-    elif sys.platform == "win32":
-        born = getattr(facts, "st_birthtime", facts.st_ctime)
-    else:
-        born = getattr(facts, "st_birthtime", 0)
+        return _statx_birth(folder)
+    facts = os.stat(folder)
+    if sys.platform == "win32":
+        return getattr(facts, "st_birthtime", facts.st_ctime)
+    return getattr(facts, "st_birthtime", 0)
+
+
+def _birth(folder: str) -> list[str]:
+    born = _born(folder)
     if not born:
         return []
-    return [digest(BIRTH, facts.st_ino, round(born, 5))]
+    return [digest(BIRTH, os.stat(folder).st_ino, round(born, 5))]
+
+
+def birth_time(disk: Disk, folder: str) -> float:
+    """0 where that is not known."""
+    born = disk.look(0.0, _born, folder)
+    if sys.platform != "linux":
+        return born
+    timestamp = int(born).to_bytes(12, sys.byteorder)
+    seconds = int.from_bytes(timestamp[:8], sys.byteorder)
+    nanoseconds = int.from_bytes(timestamp[8:], sys.byteorder)
+    return seconds + nanoseconds / 1e9
+
+
+def inode_mark(disk: Disk, folder: str) -> str:
+    return disk.look("", lambda path: digest(INODE, os.stat(path).st_ino), folder)
 
 
 def birth_marks(disk: Disk, folder: str) -> list[str]:

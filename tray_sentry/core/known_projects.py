@@ -3,6 +3,7 @@
 It spares the hook a look at every project, and outlasts a project's folder. Its first line is the format's version and
 the time of `projects/` when it was written. Then comes one line for each bucket, the most recently used first: the
 bucket, and for a project also its path as JSON, when it was first and last seen, and its marks, parted by tabs.
+Projects that were at a path before the present one have further lines, after that one's.
 """
 
 import os
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
 VERSION = "1"
+INCOMPLETE_HEADER = f"{VERSION}\t0"
 _MAX_BYTES = 16 * 1024 * 1024
 _FIELDS_BEFORE_MARKS = 4
 _RECHECKED = 16
@@ -100,6 +102,7 @@ class KnownProjects:
 
     def __init__(self, layout: Layout, own: OwnFiles) -> None:
         self._layout = layout
+        self.own = own
         self.finder = FolderFinder(layout)
         self._header, self._lines = _read(own.known_projects(layout.root))
         self._numbers_by_mark: dict[str, list[int]] | None = None
@@ -125,9 +128,13 @@ class KnownProjects:
         return list(_projects(self._lines))
 
     def at(self, path: str) -> KnownProject | None:
+        return next(iter(self.all_at(path)), None)
+
+    def all_at(self, path: str) -> list[KnownProject]:
+        """The one that was seen there last comes first."""
         beginning = line_start(path)
         lines = [line for line in self._lines_of_buckets(slug(path)) if line.startswith(beginning)]
-        return next(_projects(lines), None)
+        return list(_projects(lines))
 
     def with_any(self, marks: list[str]) -> list[KnownProject]:
         """The most recently used first."""

@@ -6,8 +6,7 @@ KINDS says what each means and what cures it. Other modules ask a loss's kind, a
 import os
 
 from tray_sentry.core import identity, notes
-from tray_sentry.core.disk import GONE, PRESENT
-from tray_sentry.core.identity import BIRTH, CHECKOUT, FILES, INODE, REMOTE
+from tray_sentry.core.identity import CHECKOUT, FILES, INODE
 from tray_sentry.core.known_projects import KnownProject, KnownProjects
 from tray_sentry.core.layout import Layout, Place
 from tray_sentry.core.text import counted, folder_name, short_path
@@ -150,18 +149,30 @@ def unloaded(layout: Layout, place: Place) -> MemoryLoss | None:
     return MemoryLoss(UNLOADED, folder=place.path, source=source, count=len(lost))
 
 
-def moved_or_cloned(layout: Layout, known: KnownProjects, place: Place) -> MemoryLoss | None:
+def alike(known: KnownProjects, place: Place) -> list[KnownProject]:
+    """The known projects at other paths that this one could be, or be a copy or a clone of."""
     marks = known.marks_of(place.path)
     similar = known.with_any(identity.of_kinds(marks, INODE + CHECKOUT + FILES) + identity.marks_of_clones(marks))
-    others = _worth_a_look([other for other in similar if layout.flavour.key(other.path) != place.key])
+    others = [other for other in similar if place.layout.flavour.key(other.path) != place.key]
+    same_inode = [other for other in others if marks[0] in other.marks]
+    return same_inode + _worth_a_look([other for other in others if other not in same_inode])
+
+
+def moved_or_cloned(layout: Layout, known: KnownProjects, place: Place) -> MemoryLoss | None:
+    others = alike(known, place)
     if not others:
         return None
-    first_seen = _first_seen(place, similar)
-    vanished = [other for other in others if _has_vanished(layout, other.path)]
-    if old := _earlier_self(known, place, vanished, first_seen):
-        return MemoryLoss(MOVED, folder=place.path, source=old, count=layout.count_notes(layout.own_memory(old)))
-    remaining = [other for other in others if other not in vanished]
-    return _second_clone(known, place, remaining, first_seen)
+    from tray_sentry.core.folder_moves import FolderMoves  # Most starts never come this far.
+
+    moves = FolderMoves(layout, known)
+    if old := moves.proven_origin(place.path, others):
+        count = layout.count_notes(layout.own_memory(old.path))
+        return MemoryLoss(MOVED, folder=place.path, source=old.path, count=count)
+    present = [
+        other for other in others if layout.disk.is_folder(other.path) and layout.start_dir(other.path) == other.path
+    ]
+    own_entry = known.at(place.path)
+    return _second_clone(known, place, present, own_entry.first_seen if own_entry else float("inf"))
 
 
 def _in_order_seen(projects: list[KnownProject]) -> list[KnownProject]:
@@ -174,12 +185,12 @@ def _worth_a_look(by_last_use: list[KnownProject]) -> list[KnownProject]:
     return last_used + the_rest[:_MAX_ALIKE]
 
 
-def _first_seen(place: Place, projects: list[KnownProject]) -> float:
-    """One that is not among them yet counts as the newest."""
-    for project in projects:
-        if place.layout.flavour.key(project.path) == place.key:
-            return project.first_seen
-    return float("inf")
+def _has_anothers_notes(known: KnownProjects, layout: Layout, path: str) -> bool:
+    from tray_sentry.core.folder_moves import FolderMoves
+
+    moves = FolderMoves(layout, known)
+    earlier = moves.left_from(path)
+    return earlier is not None and bool(moves.whereabouts(earlier))
 
 
 def _second_clone(
@@ -193,57 +204,9 @@ def _second_clone(
         clones = [clone for clone in clones if clone.first_seen < first_seen]
     for clone in _in_order_seen(clones):
         is_still_a_clone = clone_marks.intersection(known.marks_of(clone.path))
-        if not is_still_a_clone:
+        if not is_still_a_clone or _has_anothers_notes(known, place.layout, clone.path):
             continue
         first = place.layout.place(clone.path)
         if first.memory_id != place.memory_id and (count := first.count_notes()):
             return MemoryLoss(SECOND_CLONE, folder=place.path, source=clone.path, count=count)
     return None
-
-
-def _has_vanished(layout: Layout, path: str) -> bool:
-    presence = layout.disk.presence(path)
-    if presence == PRESENT:  # People often leave a link at the old place.
-        return layout.start_dir(path) != path
-    return presence == GONE
-
-
-def _earlier_self(known: KnownProjects, place: Place, vanished: list[KnownProject], first_seen: float) -> str:
-    """The vanished project that this one is, if sessions or notes are still filed under its path."""
-    layout = place.layout
-    candidates = []
-    for other in vanished:
-        if has_left_something(layout, other.path) and layout.history_dir(other.path) != place.history_dir:
-            candidates.append(other)
-    if not candidates:
-        return ""
-    marks = known.marks_of(place.path)
-    sure_marks = {*identity.of_kinds(marks, CHECKOUT), *identity.birth_marks(layout.disk, place.path)}
-    for other in candidates:
-        if sure_marks.intersection(other.marks):
-            return other.path
-    # The same remote or the same files also fit a copy, so the two must never have been seen side by side, and the
-    # vanished one must not have turned up elsewhere.
-    likely_marks = set(identity.of_kinds(marks, REMOTE + FILES))
-    alike = []
-    for other in candidates:
-        was_gone_by_then = other.last_seen < first_seen
-        if likely_marks.intersection(other.marks) and was_gone_by_then and not _has_turned_up(known, other):
-            alike.append(other.path)
-    return alike[0] if len(alike) == 1 else ""
-
-
-def _has_turned_up(known: KnownProjects, vanished: KnownProject) -> bool:
-    """Whether the list has the very same folder at a second path."""
-    return len(known.with_any(identity.of_kinds(vanished.marks, CHECKOUT + BIRTH))) > 1
-
-
-def has_left_something(layout: Layout, path: str) -> bool:
-    """Whether sessions or notes are filed under that path."""
-    bucket = layout.history_dir(path)
-    try:
-        names = os.listdir(bucket)
-    except OSError:
-        return False
-    has_sessions = any(name.endswith(".jsonl") and not name.startswith("agent-") for name in names)
-    return has_sessions or bool(layout.count_notes(layout.own_memory(path)))

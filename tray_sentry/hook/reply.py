@@ -7,7 +7,7 @@ from tray_sentry.core import commands, flags, messages, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.config import ConfigError
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.layout import Layout
+from tray_sentry.core.layout import Layout, slug
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.paths import is_too_deep
 from tray_sentry.core.prefs import Prefs
@@ -84,7 +84,7 @@ def _departure_line(event: Event, folder: str, layout: Layout, own: OwnFiles) ->
     if event.is_headless or event.source not in (STARTUP, RESUME) or event.is_trial:
         return ""
     folder = layout.start_dir(folder)
-    if not Flags(own, flags.DEPARTED).is_set(flags.folder_name(layout.root, folder)):
+    if not Flags(own, flags.DEPARTED).is_set(flags.bucket_name(layout.root, slug(folder))):
         return ""
     from tray_sentry.core import departures
 

@@ -26,7 +26,19 @@ def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnF
     if loss:
         silenced.try_to_set(loss.key)
         lines.append(messages.loss_line(loss))
-    return " ".join(lines)
+    lines.append(_guess_to_tell(verdict, event, checker, silenced))
+    return " ".join(filter(None, lines))
+
+
+def _guess_to_tell(verdict: rule.Verdict, event: Event, checker: FolderChecker, silenced: Flags) -> str:
+    """It is told once, so it waits for a start that a person sees."""
+    if event.is_headless or event.is_trial or event.source == COMPACT:
+        return ""
+    guess = checker.guessed_move(verdict)
+    if guess is None or silenced.is_set(guess.key):
+        return ""
+    silenced.try_to_set(guess.key)
+    return f"{messages.TAG} NOTE: {guess.text} {guess.command}"
 
 
 def _has_left_its_memory_behind(verdict: rule.Verdict) -> bool:

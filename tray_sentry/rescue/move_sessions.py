@@ -7,7 +7,7 @@ from tray_sentry import state
 from tray_sentry.claude.projects import SUFFIX
 from tray_sentry.core import commands, departures, flags, notes
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.layout import Place
+from tray_sentry.core.layout import Place, slug
 from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import move_notes, still_running
@@ -192,7 +192,7 @@ def made_by_claude_code(profile: IndexedProfile, session: Session, origin: str, 
 
 
 def _word_of_departure(profile: IndexedProfile, row: SessionRow) -> Step:
-    path = Flags(state.own_files(), flags.DEPARTED).path(flags.folder_name(profile.root, row.origin))
+    path = Flags(state.own_files(), flags.DEPARTED).path(flags.bucket_name(profile.root, slug(row.origin)))
     return SetFlag(path, departures.flag_text(departures.Departure(row.session_id, row.home)))
 
 

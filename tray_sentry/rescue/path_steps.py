@@ -33,11 +33,12 @@ class Repoint(Step):
     old: list[str]
     """The old folder in each of its spellings."""
     new: str
+    keeps_old: bool = False
 
     def apply(self) -> None:
         def repoint(draft: Draft) -> None:
             for old in self.old:
-                draft.repoint(old, self.new)
+                draft.repoint(old, self.new, self.keeps_old)
 
         self._change(self.before, self.after, repoint)
 

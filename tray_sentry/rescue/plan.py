@@ -25,6 +25,7 @@ _STEP_CLASSES = (
     path_steps.Pointer,
     path_steps.Repoint,
     path_steps.SetMemory,
+    steps.MoveThatFolder,
     index_steps.ListNotes,
     index_steps.MoveEntries,
     transcript_steps.DropEarlierPart,
@@ -80,6 +81,8 @@ class Plan:
     """The commands that resume its sessions."""
     spans: list[Span] = field(default_factory=list)
     other_profiles: list[str] = field(default_factory=list)
+    new_folders: list[str] = field(default_factory=list)
+    """Where a relink's projects are. This is not stored."""
 
     @property
     def profiles(self) -> list[str]:

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from tray_sentry import state
 from tray_sentry.claude.projects import is_link
-from tray_sentry.core import claude_settings
+from tray_sentry.core import claude_settings, flags
 from tray_sentry.core.commands import path_word
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import MAX_SETTINGS_BYTES, Layout
 from tray_sentry.core.text import listed, short_path
 from tray_sentry.rescue import path_steps, share_memory, steps
@@ -22,44 +24,88 @@ from tray_sentry.storage import files
 
 _PROJECT_FILES = (".claude/settings.json", share_memory.SETTINGS, ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")
 _MAX_NAMED = 12
+_MAX_BESIDE = 400
+_MAX_RELINKS_MISSED = 10
 
 
-def config(planner: Planner, moves: list[FolderMove]) -> None:
+def config(planner: Planner, old_spellings: list[str], new: str, keeps_old: bool) -> None:
+    """It `keeps_old` where another project has taken that path, and so is a home too."""
+
     def repoint(draft: Draft) -> None:
-        for move in moves:
-            draft.repoint(move.old, move.new)
+        for old in old_spellings:
+            draft.repoint(old, new, keeps_old)
 
     plan = planner.plan
     file = ConfigFile(planner.profile.layout)
     if planner.profile.error or any(step.path == file.path for step in plan.steps):  # Profiles can share one.
         return
     edit = file.plan(repoint)
-    if edit.before != edit.after and not files.may_change(edit.path):
+    if not (edit.before and edit.after) or edit.before == edit.after:
+        return
+    if not files.may_change(edit.path):
         plan.warnings.append(f"{short_path(file.path)} is read-only. Change the old path in it yourself.")
-    elif edit.before and edit.after and edit.before != edit.after:
-        before = edit.before.decode("latin-1")
-        if edit.drops_comments:
-            plan.steps.append(steps.Backup(str(files.backup_name(edit.path)), before))
-            plan.warnings.append("The config becomes plain JSON, without comments. A backup stays beside it.")
-        after, spellings = edit.after.decode("latin-1"), [move.old for move in moves]
-        plan.steps.append(path_steps.Repoint(file.path, before, after, planner.profile.root, spellings, moves[0].new))
-        plan.show(f"{short_path(file.path)}: homes and allowed folders get the new path")
+        return
+    before = edit.before.decode("latin-1")
+    after = edit.after.decode("latin-1")
+    if edit.drops_comments:
+        plan.steps.append(steps.Backup(str(files.backup_name(edit.path)), before))
+        plan.warnings.append("The config becomes plain JSON, without comments. A backup stays beside it.")
+    plan.steps.append(path_steps.Repoint(file.path, before, after, planner.profile.root, old_spellings, new, keeps_old))
+    plan.show(f"{short_path(file.path)}: homes and allowed folders get the new path")
 
 
-def memory_settings(planner: Planner, move: FolderMove) -> None:
-    """A setting that names a memory in the project, or the project's own memory, as a second clone's does."""
-    plan, profile = planner.plan, planner.profile
+def memory_settings(planner: Planner, moves: list[FolderMove], new_folders: dict[str, str]) -> None:
+    """Follows settings that name a memory in the project, or a bucket's memory, as a second clone's does.
+
+    `new_folders` has where each bucket of this relink goes.
+    """
+    plan = planner.plan
+    profile = planner.profile
     layout = profile.layout
-    old_memory = layout.own_memory(move.old)
-    new_memory = layout.own_memory(move.new)
-    folders = dict.fromkeys([move.new, *(home.path for home in profile.homes.all() if home.memory_is_set)])
-    for path in [layout.settings_file, *(str(Path(folder, share_memory.SETTINGS)) for folder in folders)]:
+    projects = _projects_that_may_share(profile, moves, new_folders)
+    for path in [layout.settings_file, *(str(Path(folder, share_memory.SETTINGS)) for folder in projects)]:
         written = claude_settings.parse(layout.disk.read(path, MAX_SETTINGS_BYTES)).get(path_steps.MEMORY_SETTING, "")
-        folder = os.path.expanduser(written)
-        target = new_memory if folder == old_memory != new_memory else move.to(folder)
-        if target and files.may_change(Path(path)) and not any(step.path == path for step in plan.steps):
-            plan.steps.append(path_steps.SetMemory(path, target, json.dumps(written), True))
+        target = _where_memory_goes(layout, os.path.expanduser(written), moves, new_folders) if written else ""
+        if not target or any(step.path == path for step in plan.steps):
+            continue
+        if files.may_change(Path(path)):
+            plan.steps.append(path_steps.SetMemory(path, target, json.dumps(written), existed=True))
             plan.show(f"{short_path(path)}: keeps using the memory, now in {short_path(target)}")
+        else:
+            setting = f'"{path_steps.MEMORY_SETTING}": {json.dumps(target)}'
+            plan.warnings.append(f"{short_path(path)} is read-only. To keep its memory, make it hold {setting}")
+
+
+def _projects_that_may_share(
+    profile: IndexedProfile, moves: list[FolderMove], new_folders: dict[str, str]
+) -> list[str]:
+    """One that has moved along with this project, or lies beside it, may have had no session at its new path yet."""
+    layout = profile.layout
+    known = [project.path for project in profile.checker.known.all()]
+    known += [use.folder for use in profile.index.last_use(profile.root)]
+    known += profile.checker.listed.paths()
+    found = [*new_folders.values(), *known]
+    for move in moves:
+        found += [move.new, *filter(None, map(move.to, known))]
+        for parent in (move.new, layout.flavour.parent(move.new)):
+            found += [layout.flavour.join(parent, name) for name in layout.disk.subfolders(parent)[:_MAX_BESIDE]]
+    return list(dict.fromkeys(map(layout.start_dir, filter(layout.flavour.is_absolute, found))))
+
+
+def _where_memory_goes(layout: Layout, memory_dir: str, moves: list[FolderMove], new_folders: dict[str, str]) -> str:
+    """Empty if it stays."""
+    bucket = os.path.basename(os.path.dirname(memory_dir))
+    if os.path.normpath(memory_dir) != layout.memory_in(bucket):
+        return next(filter(None, (move.to(memory_dir) for move in moves)), "")
+    # An earlier relink could not see a project that had moved out of sight. Its flag tells where the memory went.
+    relinked = Flags(state.own_files(), flags.RELINKED)
+    for _ in range(_MAX_RELINKS_MISSED):
+        if bucket in new_folders or os.path.lexists(layout.memory_in(bucket)):
+            break
+        if folder := relinked.text_of(flags.bucket_name(layout.root, bucket)):
+            bucket = os.path.basename(layout.history_dir(folder))
+    target = layout.own_memory(new_folders[bucket]) if bucket in new_folders else layout.memory_in(bucket)
+    return "" if target == os.path.normpath(memory_dir) else target
 
 
 def memory_links(planner: Planner, move: FolderMove, moving: dict[str, str]) -> None:

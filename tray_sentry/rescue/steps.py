@@ -392,3 +392,31 @@ class Backup(Step):
     def revert(self) -> None:
         if files.read_if_there(Path(self.path)) == self.data.encode("latin-1"):
             files.remove(Path(self.path))
+
+
+def _rename_if_it_is(source: str, target: str, inode: int) -> None:
+    if exists(source) and os.lstat(source).st_ino == inode:
+        if exists(target):
+            raise FileExistsError(errno.EEXIST, "another folder is in the way, and nothing is overwritten", target)
+        files.retry_if_busy(lambda: os.rename(source, target))
+
+
+@dataclass
+class MoveThatFolder(Step):
+    """It knows the folder by its inode, since a later step puts another one at `path`."""
+
+    target: str
+    inode: int
+
+    def apply(self) -> None:
+        _rename_if_it_is(self.path, self.target, self.inode)
+
+    def revert(self) -> str | None:
+        try:
+            _rename_if_it_is(self.target, self.path, self.inode)
+        except FileExistsError:
+            return f"{short_path(self.target)} stays, because another folder is now at {short_path(self.path)}."
+        return None
+
+    def folders(self) -> set[str]:
+        return {os.path.dirname(self.path), os.path.dirname(self.target)}

@@ -3,10 +3,15 @@
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 
+from tray_sentry import state
+from tray_sentry.claude import running
 from tray_sentry.claude.open_sessions import OpenSessions
 from tray_sentry.claude.profile import Profile
+from tray_sentry.core import flags
 from tray_sentry.core.checker import FolderChecker
-from tray_sentry.core.layout import Layout
+from tray_sentry.core.disk import GONE
+from tray_sentry.core.flags import Flags
+from tray_sentry.core.layout import Layout, slug
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.text import short_path
 from tray_sentry.sessions.homes import Homes
@@ -64,5 +69,8 @@ class IndexedProfile(Profile):
         earlier = set(self.open_sessions.registered)
         self.open_sessions = OpenSessions.read(self.layout, self._watched)
         present = set(self.open_sessions.registered)
+        for launch in filter(running.is_out_of_reach, present - earlier):
+            if self.layout.disk.presence(launch.cwd) == GONE:  # It was never here, so it has not moved.
+                Flags(state.own_files(), flags.OUT_OF_REACH).try_to_set(slug(launch.cwd))
         self.reconsider({launch.cwd for launch in present - earlier})
         return earlier != present

@@ -6,10 +6,11 @@ from functools import cached_property
 from tray_sentry import state
 from tray_sentry.claude import foreign
 from tray_sentry.claude.profile import Profile
-from tray_sentry.core import rule
+from tray_sentry.core import flags, rule
 from tray_sentry.core.checker import FolderChecker
-from tray_sentry.core.disk import PRESENT
-from tray_sentry.core.layout import Place
+from tray_sentry.core.disk import GONE, PRESENT
+from tray_sentry.core.flags import Flags
+from tray_sentry.core.layout import Place, slug
 from tray_sentry.core.text import short_path
 from tray_sentry.sessions import evidence
 from tray_sentry.sessions.records import Records
@@ -71,6 +72,8 @@ class Verdicts:
         """The first half of an assessment, which needs no list of known projects. None for a foreign folder."""
         if not self.checker.is_listed(folder) and foreign.is_foreign(folder, self._layout, self.profile.config):
             return None
+        if slug(folder) in self._out_of_reach and self._layout.disk.presence(folder) == GONE:
+            return None
         worktrees = self._records.worktrees
         remembered = worktrees.twins_of(folder)
         verdict = self.checker.placement(folder, remembered)
@@ -79,6 +82,10 @@ class Verdicts:
         if start.presence == PRESENT and twins != remembered:
             worktrees.remember(folder, twins)
         return verdict
+
+    @cached_property
+    def _out_of_reach(self) -> set[str]:
+        return set(Flags(state.own_files(), flags.OUT_OF_REACH).names())
 
     def place(self, folder: str) -> Place:
         assessment = self.assess(folder)

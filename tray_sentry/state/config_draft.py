@@ -181,14 +181,14 @@ class Draft:
         if entries != self.allowed(key):
             self.data[key] = entries
 
-    def repoint(self, old: str, new: str) -> None:
+    def repoint(self, old: str, new: str, keeps_old: bool = False) -> None:
         """Follows a folder that moved, in this machine's homes and in the allowed folders."""
-        self._update_own_homes(self._followed(self.homes(self.this_machine), old, new, is_shared=False))
+        self._update_own_homes(self._followed(self.homes(self.this_machine), old, new, keeps_old))
         is_shared = len(self.machines()) > 1
         for key in (DIRS, PREFIXES):
-            self._update_allowed(key, self._followed(self.allowed(key), old, new, is_shared))
+            self._update_allowed(key, self._followed(self.allowed(key), old, new, keeps_old, is_shared))
 
-    def _followed(self, entries: list[Any], old: str, new: str, is_shared: bool) -> list[Any]:
+    def _followed(self, entries: list[Any], old: str, new: str, keeps_old: bool, is_shared: bool = False) -> list[Any]:
         followed = []
         for entry in entries:
             try:
@@ -198,8 +198,9 @@ class Draft:
             if not moved:
                 followed.append(entry)
                 continue
-            if is_shared and not self.disk.flavour.is_absolute(entry):
-                followed.append(entry)  # On another machine, an allowed folder beneath `~` has not moved.
+            # On another machine, an allowed folder beneath `~` has not moved.
+            if keeps_old or (is_shared and not self.disk.flavour.is_absolute(entry)):
+                followed.append(entry)
             if moved not in entries and moved not in followed:
                 followed.append(moved)
         return followed

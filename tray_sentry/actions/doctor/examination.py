@@ -136,7 +136,12 @@ def _store(profile: IndexedProfile) -> Check:
         return failed("Store", failures[0], fallback_remedy="The other sessions are still checked.")
     if not os.path.isdir(profile.layout.projects):
         return Check("Store", OFF, f"{projects} is not there yet. Claude Code makes it at its first session.")
-    return Check("Store", OK, f"{counted(count, 'session')} in {projects}")
+    found = f"{counted(count, 'session')} in {projects}"
+    if links := profile.scanner.store.links_out():
+        names = [f"{short_path(link)} (to {short_path(os.path.realpath(link))})" for link in links[:5]]
+        remedy = "To have them watched, put the folder itself there, and link only its memory."
+        return Check("Store", OFF, f"{found}. Not watched, as links out of it: {listed(names)}.", remedy)
+    return Check("Store", OK, found)
 
 
 def _daemon() -> Check:

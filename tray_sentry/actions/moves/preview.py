@@ -20,7 +20,13 @@ def quietly(done: int, total: int) -> None:
 class Preview:
     """What would happen. Nothing has changed yet."""
 
-    def __init__(self, catalog: Catalog, make_plan: Callable[[Catalog], Plan]) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        make_plan: Callable[[Catalog], Plan],
+        afterwards: Callable[[Catalog, Plan], None] | None = None,
+    ) -> None:
+        self._afterwards = afterwards
         self._make_plan = make_plan
         self._plan = make_plan(catalog)
         self.title = self._plan.title
@@ -33,6 +39,8 @@ class Preview:
         """It `is_fresh` if no one was asked since the preview was made."""
         read_at = catalog.read_at if is_fresh else 0
         remarks = journal.carry_out(self._plan, lambda: self._make_plan(catalog.refresh()), progress, read_at)
+        if self._afterwards:
+            self._afterwards(catalog, self._plan)
         return Result("Done.", remarks, self._plan.afterwards)
 
 

@@ -5,6 +5,8 @@ import os
 from tray_sentry.actions import sessions
 from tray_sentry.actions.moves.preview import Preview, quietly
 from tray_sentry.audit import survey
+from tray_sentry.core.disk import GONE
+from tray_sentry.core.folder_moves import FolderMoves
 from tray_sentry.rescue import move_sessions
 from tray_sentry.rescue.move_sessions import Request as Request
 from tray_sentry.rescue.session_notes import Note as Note
@@ -12,6 +14,7 @@ from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.scanner import Progress
+from tray_sentry.sessions.session import Session
 from tray_sentry.sessions.work_reader import WorkReader
 
 
@@ -46,6 +49,14 @@ def preview(catalog: Catalog, request: Request) -> Preview:
     return Preview(catalog, lambda fresh: move_sessions.plan(profile_of(fresh, request), request))
 
 
+def _with_a_project(profile: IndexedProfile, strays: list[Session]) -> list[Session]:
+    """One whose project has moved away waits for the relink."""
+    moves = FolderMoves(profile.layout, profile.checker.known)
+    projects = {session.project for session in strays if session.project}
+    present = {path for path in projects if profile.layout.disk.presence(path) != GONE and not moves.is_husk(path)}
+    return [session for session in strays if session.project in present]
+
+
 def sorting(
     catalog: Catalog, only_known: bool, folder: str, since: float, progress: Progress = quietly
 ) -> list[Request]:
@@ -68,7 +79,7 @@ def sorting(
             ]
         WorkReader(profile).update(request.sessions, progress)
         if only_known:
-            request.sessions = [session for session in request.sessions if session.project]
+            request.sessions = _with_a_project(profile, request.sessions)
         if request.sessions or any(note.is_own for note in request.notes_in(profile).on_offer()):
             requests.append(request)
     return requests

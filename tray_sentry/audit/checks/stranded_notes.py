@@ -11,6 +11,7 @@ from tray_sentry.audit.kinds import Kind
 from tray_sentry.claude import foreign
 from tray_sentry.core import rule
 from tray_sentry.core.disk import GONE
+from tray_sentry.core.folder_moves import FolderMoves
 from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.layout import dashed
 from tray_sentry.core.text import counted, short_path
@@ -22,7 +23,9 @@ _ADVICE = Advice(
 
 
 def find(facts: Facts) -> Iterator[Finding]:
-    loaded = {home.memory_id for home in facts.homes}
+    moves = FolderMoves(facts.layout, facts.profile.checker.known)
+    husks = {home.path for home in facts.homes if home.count_notes() and moves.is_husk(home.path)}
+    loaded = {home.memory_id for home in facts.homes if home.path not in husks}
     loaded |= {start.place.memory_id for start in facts.starts.values() if start.status == rule.ALLOWED}
     by_owner = defaultdict(list)
     for bucket, memory_dir in facts.memory_dirs.items():
@@ -32,7 +35,7 @@ def find(facts: Facts) -> Iterator[Finding]:
         if _is_stranded(facts, bucket, folder):
             by_owner[group_of(folder) or memory_dir].append(memory_dir)
     for owner, memory_dirs in by_owner.items():
-        yield _finding(facts, owner, memory_dirs)
+        yield _finding(facts, owner, memory_dirs, is_gone=owner in husks or facts.disk.presence(owner) == GONE)
 
 
 def _has_unloaded_notes(facts: Facts, memory_dir: str, loaded: set[str]) -> bool:
@@ -63,7 +66,7 @@ def _looks_intended(facts: Facts, bucket: str) -> bool:
     return foreign.is_foreign_bucket(bucket, facts.layout)
 
 
-def _finding(facts: Facts, owner: str, memory_dirs: list[str]) -> Finding:
+def _finding(facts: Facts, owner: str, memory_dirs: list[str], is_gone: bool) -> Finding:
     items = []
     for memory_dir in memory_dirs:
         items += facts.layout.notes_in(memory_dir) or [memory_dir]
@@ -76,9 +79,9 @@ def _finding(facts: Facts, owner: str, memory_dirs: list[str]) -> Finding:
         items=items,
         memory_dirs=tuple(memory_dirs),
     )
-    if facts.disk.presence(owner) == GONE:
+    if is_gone:
         relink = facts.adviser.on_gone_folder(owner)
-        text = f"That folder no longer exists. {relink.text}".strip()
+        text = f"That project is no longer there. {relink.text}".strip()
         finding.advice = Advice(text, f"{relink.command} Otherwise {_ADVICE.command}")
         finding.suggestion = facts.adviser.guess(owner)
     return finding
