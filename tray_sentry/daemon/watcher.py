@@ -135,7 +135,8 @@ class WatchLimit(logging.Handler):
 
     def take(self) -> str:
         """The cause, if the limit was reached since the last call."""
-        cause, self._cause = self._cause, ""
+        cause = self._cause
+        self._cause = ""
         return cause
 
     def close(self) -> None:

@@ -82,10 +82,6 @@ class Scanner:
     def _is_in_focus(self, bucket: str) -> bool:
         return self.focus is None or self.focus(bucket) or bool(self.buckets[bucket])
 
-    def list_buckets(self) -> None:
-        """For a process that leaves the scanning to the daemon."""
-        self.buckets = self.store.buckets()
-
     def look_into(self, bucket: str) -> bool:
         """Catches up with one bucket that came or went, at a cost that does not grow with the store."""
         path = os.path.join(self.store.root, bucket)
