@@ -252,7 +252,7 @@ class SessionsPage(Page):
         text = f"{counted(len(sessions), 'session')} started in the wrong folder."
         unknown = sum(not (session.project or self.tree.project_of(session)) for session in sessions)
         if unknown:
-            text += f" {unknown:,} did not work in any project."
+            text += f" No project is known for {unknown:,} of them."
         return text
 
     def _show_detail(self, session_id: str, text: str) -> None:
