@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tray_sentry.claude import titles
 from tray_sentry.core.text import folder_name
+from tray_sentry.sessions import loading
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.scanner import Progress
 from tray_sentry.sessions.session import Session, session_label
@@ -29,6 +30,7 @@ def described(catalog: Catalog, sessions: Iterable[Session], progress: Progress 
         own = [session for session in found if session.profile == profile.root]
         reader = WorkReader(profile)
         works = reader.update(own, progress)
+        loading.overrule(profile, own)
         for session in own:
             session.title = reader.title(session, works.get(session.id)) if wants_titles else ""
     return sorted(found, key=lambda session: -session.started)

@@ -212,6 +212,15 @@ _FIXES_BY_CURE: dict[str, Callable[[MemoryLoss, str], list[Fix]]] = {
 }
 
 
+def listing_for(finding: Finding) -> Fix | None:
+    """Notes may be left out of an index on purpose, so this one is only offered with its preview."""
+    if not finding.memory_dirs:
+        return None
+    memory_dir = finding.memory_dirs[0]
+    preview = partial(projects.preview_listing, profile=finding.profile, memory_dir=memory_dir, notes=finding.items)
+    return Fix("Add to MEMORY.md", preview)
+
+
 def fixes_for(finding: Finding) -> list[Fix]:
     """Where a second one is offered, RELINK_ALL_MEANS must stand beside it."""
     if finding.loss is None:

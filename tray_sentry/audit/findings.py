@@ -40,6 +40,8 @@ class Finding:
     suggestion: str = ""
     """Where the folder that is its first path has gone, or may have."""
     loss: memory_loss.MemoryLoss | None = None
+    silences: tuple[str, ...] = ()
+    """The keys of what the hook says about the same, which a dismissal ends too."""
 
     @property
     def meaning(self) -> Meaning:
@@ -90,5 +92,7 @@ class Dismissals:
         if not keys:
             keys = [finding.id]
         self._notices.set_time(Topic.DISMISSED_FINDING, keys, time.time())
+        for key in finding.silences:
+            silence_in_sessions(key)
         if finding.loss:
             silence_in_sessions(finding.loss.key)

@@ -14,6 +14,7 @@ class Kind(StrEnum):
     SHARED_MEMORY = "shared-memory"
     SPLIT_STORE = "split-store"
     INDEX_OVERFLOW = "index-overflow"
+    NOT_LOADED = "not-loaded"
     STRANDED_MEMORY = "stranded-memory"
     EXPIRING = "expiring"
 
@@ -24,6 +25,7 @@ class Remedy(Enum):
     RELINK = auto()
     RELINK_IF_GUESSED = auto()
     CURE_THE_LOSS = auto()
+    LIST_NOTES = auto()
     MOVE_NOTES = auto()
     MOVE_SESSIONS = auto()
 
@@ -49,6 +51,7 @@ MEANINGS: dict[Kind, Meaning] = {
     Kind.SHARED_MEMORY: Meaning("Folders share one memory"),
     Kind.SPLIT_STORE: Meaning("One folder has two histories"),
     Kind.INDEX_OVERFLOW: Meaning("MEMORY.md is too long"),
+    Kind.NOT_LOADED: Meaning("Claude Code did not load a file", (Remedy.LIST_NOTES,)),
     Kind.STRANDED_MEMORY: Meaning("Notes that no project uses", (Remedy.RELINK_IF_GUESSED, Remedy.MOVE_NOTES)),
     Kind.EXPIRING: Meaning("Sessions are about to be deleted", (Remedy.MOVE_SESSIONS,), dismissal_lasts=False),
 }

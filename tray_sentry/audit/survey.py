@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from tray_sentry.audit.checks import expiring, long_indexes, lost_projects, shared_memory, split_stores, stranded_notes
+from tray_sentry.audit.checks import (
+    expiring,
+    long_indexes,
+    lost_projects,
+    not_loaded,
+    shared_memory,
+    split_stores,
+    stranded_notes,
+)
 from tray_sentry.audit.checks.facts import Facts
 from tray_sentry.audit.findings import Dismissals, Finding
 from tray_sentry.core.text import short_path
@@ -16,7 +24,8 @@ class Check:
     subject: str
     """Completes "look for"."""
     find: Callable[[Facts], Iterator[Finding]]
-    may_concern_a_home: bool = True
+    is_reviewed: bool = True
+    """Whether the daemon's review makes it, and announces what concerns a home."""
 
 
 CHECKS = (
@@ -27,8 +36,9 @@ CHECKS = (
     Check("misfiled sessions", shared_memory.misfiled_sessions),
     Check("folders with two histories", split_stores.find),
     Check("long MEMORY.md files", long_indexes.find),
-    Check("unused notes", stranded_notes.find, may_concern_a_home=False),
-    Check("sessions about to be deleted", expiring.find, may_concern_a_home=False),
+    Check("files that were not loaded", not_loaded.find, is_reviewed=False),
+    Check("unused notes", stranded_notes.find, is_reviewed=False),
+    Check("sessions about to be deleted", expiring.find, is_reviewed=False),
 )
 
 
@@ -39,7 +49,7 @@ def find(catalog: Catalog, homes_only: bool = False, dismissed_too: bool = False
 
 def _find(catalog: Catalog, homes_only: bool, dismissed_too: bool) -> list[Finding]:
     dismissals = None if dismissed_too else Dismissals(catalog.notices)
-    checks = [check for check in CHECKS if check.may_concern_a_home or not homes_only]
+    checks = [check for check in CHECKS if check.is_reviewed or not homes_only]
     found = []
     for profile in catalog.stores:
         with catalog.failures.contain(f"audit {short_path(profile.root)}"):

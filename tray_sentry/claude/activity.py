@@ -40,6 +40,8 @@ class Act(Enum):
     """Its path is a folder."""
     MOVED = auto()
     """The shell's folder changed."""
+    GOT_INSTRUCTIONS = auto()
+    """Its path is a file of instructions that came with a read."""
     FAILED = auto()
     """The call with this id was refused, or did not work."""
 
@@ -96,6 +98,7 @@ class Reader:
         """CPython finds a word about twice as fast backwards, so `rfind` is used wherever either would do."""
         find, rfind, may_be_title = data.find, data.rfind, titles.OPENING.search
         last_call = rfind(b'"tool_use"', 0, size)
+        last_nested = rfind(b'"nested_memory"', 0, size) if self._has_calls or last_call >= 0 else -1
         last_message = None
         start = 0
         while start < size:
@@ -112,6 +115,8 @@ class Reader:
                 has_title = not self.title_rank
             else:
                 has_title = end - start < 4 * _EDGE and may_be_title(data, start, start + 200) is not None
+            if start <= last_nested and find(b'"nested_memory"', start, end) >= 0:
+                yield from _nested_instructions(load_object(data[start:end]))
             if has_call or has_moved or has_error or has_title:
                 record = load_object(data[start:end])
                 if has_title and (rank := titles.rank_of(record)) >= max(self.title_rank, 1):
@@ -126,6 +131,14 @@ class Reader:
         if last_message:
             branch = text_of(load_object(data[slice(*last_message)]), "gitBranch")[:200]
             self.branch = "" if branch == "HEAD" else branch  # Outside git, Claude Code writes HEAD.
+
+
+def _nested_instructions(record: dict[str, Any]) -> Iterator[Event]:
+    attachment = record.get("attachment")
+    if not isinstance(attachment, dict) or attachment.get("type") != "nested_memory" or record.get("isSidechain"):
+        return
+    if is_usable(path := text_of(attachment, "path")):
+        yield Event(Act.GOT_INSTRUCTIONS, path)
 
 
 def _calls(record: dict[str, Any]) -> Iterator[Event]:

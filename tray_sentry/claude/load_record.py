@@ -17,7 +17,7 @@ _MAX_LINE = 32 * 1024 * 1024
 _BUFFER = 96 * 1024
 _OPENING = 512
 """A record names its type this near to its start."""
-_WANTED = re.compile(rb'"type": ?"(instructions|nested_memory|prompt_snapshot|relocated)"')
+_WANTED = re.compile(rb'"type": ?"(instructions|nested_memory|prompt_snapshot|relocated|message)"')
 _MEMORY_FOLDER = re.compile(r"file-based memory[^`\n]{0,40}`([^\n]+?)[/\\]?`(?:[.,]?\s|\.?$)")
 _CUT_NOTICES = ("Only part of it was loaded", "Only the start of this file is shown")
 _MEMORY_TYPE = "AutoMem"
@@ -81,7 +81,9 @@ def read(path: str) -> LoadRecord | None:
     """None if it has no record, or has moved since. Raises OSError for a file that cannot be read."""
     reading = _Reading()
     for kind, line in _wanted_lines(path):
-        if kind == b"prompt_snapshot" and reading.has_snapshot:
+        if kind == b"message" and reading.record is None and b'"assistant"' in line[:_OPENING]:
+            break  # The model has answered, so this release writes no record.
+        if kind == b"message" or (kind == b"prompt_snapshot" and reading.has_snapshot):
             continue
         reading.take(load_object(line))
     return reading.record

@@ -25,6 +25,8 @@ from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.rule import Verdict
 from tray_sentry.core.text import short_path
+from tray_sentry.loaded.comparison import Comparison
+from tray_sentry.sessions import loading
 from tray_sentry.sessions.session import Session
 
 _SHOWN = 50
@@ -44,10 +46,13 @@ def check(path: str, as_json: bool) -> None:
     verdict = checker.verdict(folder)
     if verdict.start.presence == GONE:
         warn(f"{short_path(verdict.start.path)} does not exist.")
+    last = loading.latest_in(verdict.start, verdict.project)
+    if last:
+        verdict = loading.for_the_next_start(verdict, last)
     if as_json:
-        print_json(_verdict_as_json(verdict))
+        print_json(_verdict_as_json(verdict) | _loading_as_json(last))
     else:
-        _print_verdict(verdict, checker)
+        _print_verdict(verdict, checker, last)
     sys.exit(Exit.FINDING_OR_REFUSAL if verdict.misplaced else Exit.OK)
 
 
@@ -70,15 +75,24 @@ def _verdict_as_json(verdict: Verdict) -> dict[str, object]:
     return facts
 
 
+def _loading_as_json(last: Comparison | None) -> dict[str, object]:
+    if last is None:
+        return {"loaded": None, "not_loaded": []}
+    facts: dict[str, object] = {"loaded": last.loaded, "not_loaded": [loss.as_json() for loss in last.lost]}
+    if last.unexpected_memory:
+        facts["memory_dir"] = last.unexpected_memory
+    return facts
+
+
 def _colour_of(verdict: Verdict) -> str:
     if verdict.alarming:
         return "red"
-    if verdict.misplaced or verdict.memory_loss:
+    if verdict.misplaced or verdict.memory_loss or verdict.gaps or verdict.lost_files:
         return "yellow"
     return "green"
 
 
-def _print_verdict(verdict: Verdict, checker: FolderChecker) -> None:
+def _print_verdict(verdict: Verdict, checker: FolderChecker, last: Comparison | None) -> None:
     start = verdict.start
     status = click.style(messages.status_label(verdict.status), _colour_of(verdict), bold=True)
     choices = checker.choices(start.path) if verdict.misplaced else []
@@ -89,7 +103,18 @@ def _print_verdict(verdict: Verdict, checker: FolderChecker) -> None:
     if guess := checker.guessed_move(verdict):
         say(f"{guess.text} {guess.command}")
     say(f"  history  {short_path(start.history_dir)}")
-    say(f"  memory   {short_path(start.memory_dir or 'turned off')}")
+    memory_dir = last.unexpected_memory if last and last.unexpected_memory else start.memory_dir
+    say(f"  memory   {short_path(memory_dir or 'turned off')}")
+    if last:
+        _print_loading(last)
+
+
+def _print_loading(last: Comparison) -> None:
+    say("The last session here began with:" if last.loaded else "The last session here began with no instructions.")
+    for path in last.loaded:
+        say(f"  {short_path(path)}")
+    for loss in last.lost:
+        say(f"{loss.sentence} {loss.cure}")
 
 
 @click.command()

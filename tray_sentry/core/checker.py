@@ -1,6 +1,6 @@
 """Gathers the facts that the rule needs, and no more."""
 
-from tray_sentry.core import memory_loss, rule
+from tray_sentry.core import gaps, memory_loss, rule
 from tray_sentry.core.config import Config, load, locate
 from tray_sentry.core.disk import GONE, PRESENT, UNKNOWN
 from tray_sentry.core.known_projects import KnownProjects, modified_ns
@@ -87,6 +87,8 @@ class FolderChecker:
             verdict.status = rule.ALLOWED
         if verdict.suggested and verdict.suggested.presence == GONE:
             verdict.suggested = None
+        if start.presence == PRESENT and verdict.status in (rule.HOME, rule.WORKTREE, rule.SUBDIR):
+            return rule.with_gaps(verdict, gaps.find(start, verdict.project))
         return verdict
 
     def _by_list(self, start: Place) -> rule.Verdict:

@@ -338,6 +338,23 @@ class Layout:
             return self.flavour.parent(common_dir)
         return common_dir  # A bare repository.
 
+    def made_from(self, folder: str) -> str:
+        """The checkout that `folder` was added to as a worktree, whether or not Claude Code can tell."""
+        if not self.disk.look(False, os.path.isfile, self.flavour.join(folder, ".git")):
+            return ""
+        git_dir = self._pointer(folder, ".git", label="gitdir:")
+        common_dir = self._pointer(git_dir, "commondir") if git_dir else ""
+        if not common_dir:
+            return ""
+        if self.flavour.name_of(common_dir) == ".git":
+            return self.flavour.parent(common_dir)
+        config = self.disk.read(self.flavour.join(common_dir, "config"), MAX_SETTINGS_BYTES)
+        for line in config.decode("utf-8", "surrogateescape").splitlines():  # A submodule's names its checkout.
+            name, _, value = line.partition("=")
+            if name.strip() == "worktree":
+                return self.flavour.join(common_dir, value.strip().strip('"'))
+        return ""
+
     def _points_back(self, git_dir: str, git_file: str) -> bool:
         """Not so for a worktree that was copied or moved by hand."""
         target = self._pointer(git_dir, "gitdir")

@@ -6,6 +6,7 @@ KINDS says what each means and what cures it. Other modules ask a loss's kind, a
 import os
 
 from tray_sentry.core import identity, notes
+from tray_sentry.core.disk import read_file
 from tray_sentry.core.identity import CHECKOUT, FILES, INODE
 from tray_sentry.core.known_projects import KnownProject, KnownProjects
 from tray_sentry.core.layout import Layout, Place
@@ -127,7 +128,7 @@ class MemoryLoss:
 
 
 def unloaded_notes(place: Place) -> list[str]:
-    """The notes in the folder's own bucket, where it now loads another memory that has none of that name."""
+    """The notes in the folder's own bucket, where it now loads another memory that does not have them."""
     layout = place.layout
     own = layout.own_memory(place.path)
     loaded = place.memory_dir
@@ -136,9 +137,28 @@ def unloaded_notes(place: Place) -> list[str]:
     paths = layout.notes_in(own) or [os.path.join(own, notes.INDEX)]
 
     def missing_from(memory_dir: str) -> list[str]:
-        return [path for path in paths if not os.path.exists(memory_dir + path.removeprefix(own))]
+        return [path for path in paths if not _is_kept_in(memory_dir + path.removeprefix(own), path)]
 
     return layout.disk.look_natively([], missing_from, loaded)
+
+
+def _is_kept_in(namesake: str, note: str) -> bool:
+    """A copy may have been edited since. Every memory has a `user_role.md`, so the name alone shows nothing."""
+    try:
+        own_lines = _lines_of_note(note)
+        shared = own_lines & _lines_of_note(namesake)
+        is_edited_copy = 2 * len(shared) > len(own_lines) and os.path.getmtime(namesake) > os.path.getmtime(note)
+    except OSError:
+        return os.path.exists(namesake)
+    return shared == own_lines or is_edited_copy
+
+
+def _lines_of_note(path: str) -> set[bytes]:
+    """Without its front matter."""
+    lines = [line.strip() for line in read_file(path, notes.MAX_INDEX_BYTES, cut=True).splitlines()]
+    if lines[:1] == [b"---"] and b"---" in lines[1:]:
+        lines = lines[lines.index(b"---", 1) + 1 :]
+    return set(lines) - {b""}
 
 
 def unloaded(layout: Layout, place: Place) -> MemoryLoss | None:

@@ -40,7 +40,7 @@ def not_loaded(verdict: rule.Verdict) -> str:
         loses.remove(rule.MEMORY)
     if not loses:
         return ""
-    names = [_name_of_lost(what, home) for what in loses]
+    names = [_name_of_lost(what, home, verdict) for what in loses]
     sentence = f"Not loaded: {folder_name(home.path)}'s {listed(names)}."
     if verdict.is_alias:
         return f"{_ALIAS} {sentence}"
@@ -54,7 +54,10 @@ def _no_project_loaded(verdict: rule.Verdict) -> str:
     return f"No project's {what} is loaded."
 
 
-def _name_of_lost(what: str, home: Place) -> str:
+def _name_of_lost(what: str, home: Place, verdict: rule.Verdict) -> str:
+    files = verdict.lost_files or [gap.path for gap in verdict.gaps if gap.what == rule.INSTRUCTIONS]
+    if what == rule.INSTRUCTIONS and files:
+        return folder_name(files[0]) if len(files) == 1 else what
     if what == rule.MEMORY and (count := home.count_notes()):
         return f"{what} ({counted(count, 'note')})"
     if what == rule.INSTRUCTIONS and "CLAUDE.md" in home.instructions:
@@ -87,7 +90,7 @@ def hook_line(verdict: rule.Verdict, session_id: str, choices: list[str], has_pl
     if session_id and rule.MEMORY in verdict.loses:
         rescue = f"`tray-sentry rescue {session_id[:8]}`"
     home = verdict.suggested
-    sentences = [TAG, _where_it_started(verdict), not_loaded(verdict)]
+    sentences = [TAG, _where_it_started(verdict), not_loaded(verdict), *(gap.sentence for gap in verdict.gaps)]
     if home is None:
         sentences.append(gone_home(verdict))
         sentences += _ways_to_a_project(choices, rescue, has_plugin)
@@ -139,6 +142,12 @@ def _latest_checkpoint(home: Place) -> str:
     return f"The project's latest checkpoint is {quoted(path)}."
 
 
+def gaps_line(verdict: rule.Verdict) -> str:
+    """For a start in the right folder."""
+    level = "WARNING" if rule.MEMORY in verdict.loses else "NOTE"
+    return _joined([f"{TAG} {level}:", *(gap.sentence for gap in verdict.gaps)])
+
+
 def after_cd_line(verdict: rule.Verdict) -> str:
     held = quoted(short_path(verdict.held.path))
     return (
@@ -185,13 +194,19 @@ def explain(verdict: rule.Verdict, choices: list[str]) -> str:
 def _meaning_of_status(verdict: rule.Verdict, choices: list[str]) -> list[str]:
     if verdict.status == rule.UNLISTED:
         return ["tray-sentry is not set up on this machine, so no folder is checked."]
+    explained = [gap for gap in verdict.gaps if gap.what == rule.MEMORY or not verdict.lost_files]
+    if explained and not verdict.misplaced:
+        return [gap.sentence for gap in explained]
+    if verdict.status == rule.HOME and rule.MEMORY in verdict.loses:
+        return ["This is the project's folder, but its memory is out of reach."]
     if verdict.status == rule.HOME:
         return ["A session started here loads this project's memory, history and settings."]
     if verdict.status == rule.ALLOWED:
         return ["You allowed this folder, so a session started here raises no alert."]
     if verdict.status == rule.WORKTREE and verdict.home:
         return [f"This is a worktree of {short_path(verdict.home.path)}, and shares its memory.", not_loaded(verdict)]
-    return [not_loaded(verdict), gone_home(verdict), where_to_start(verdict, choices)]
+    reasons = [gap.sentence for gap in explained]
+    return [not_loaded(verdict), *reasons, gone_home(verdict), where_to_start(verdict, choices)]
 
 
 def config_line(error: Exception) -> str:

@@ -30,12 +30,37 @@ MEMORY = "memory"
 HISTORY = "history"
 INSTRUCTIONS = "instructions"
 SETTINGS = "settings"
+_IN_ORDER = (MEMORY, HISTORY, INSTRUCTIONS, SETTINGS)
+
+
+class Gap:
+    """Something that a start inside its project is expected to lack all the same."""
+
+    def __init__(self, what: str, path: str, because_of: str, sentence: str) -> None:
+        self.what = what
+        """One of the things that a session can lose."""
+        self.path = path
+        self.because_of = because_of
+        self.sentence = sentence
+        """The cause and the cure."""
 
 
 class Verdict:
     """What a session started at `start` gets, measured against `home`."""
 
-    __slots__ = ("held", "home", "is_quiet", "loses", "memory_loss", "project", "start", "status", "suggested")
+    __slots__ = (
+        "gaps",
+        "held",
+        "home",
+        "is_quiet",
+        "loses",
+        "lost_files",
+        "memory_loss",
+        "project",
+        "start",
+        "status",
+        "suggested",
+    )
 
     def __init__(self, status: str, start: Place, home: Place | None = None, loses: tuple[str, ...] = ()) -> None:
         self.status = status
@@ -49,6 +74,9 @@ class Verdict:
         self.is_quiet = False
         """A wrong folder where people ask passing questions, which is listed but not announced."""
         self.memory_loss: MemoryLoss | None = None
+        self.gaps: list[Gap] = []
+        self.lost_files: list[str] = []
+        """The instructions that a session's record shows to be missing."""
         self.held = start
         """The folder whose memory the session has."""
 
@@ -101,6 +129,26 @@ def worked_in(stray: Verdict, home: Place) -> Verdict:
     return verdict
 
 
+def corrected(verdict: Verdict, what: str, is_lost: bool) -> Verdict:
+    """A copy, since many sessions share one verdict."""
+    result = Verdict(verdict.status, verdict.start)
+    for name in Verdict.__slots__:
+        setattr(result, name, getattr(verdict, name))
+    lost = {*verdict.loses, what}
+    if not is_lost:
+        lost.remove(what)
+        result.gaps = [gap for gap in verdict.gaps if gap.what != what]
+    result.loses = tuple(each for each in _IN_ORDER if each in lost)
+    return result
+
+
+def with_gaps(verdict: Verdict, gaps: list[Gap]) -> Verdict:
+    for gap in gaps:
+        verdict = corrected(verdict, gap.what, is_lost=True)
+        verdict.gaps = [*verdict.gaps, gap]
+    return verdict
+
+
 def holding(verdict: Verdict, held: Verdict) -> Verdict:
     """For a running session that holds the memory of another folder than the one that it is in."""
     home = verdict.suggested
@@ -115,6 +163,7 @@ def holding(verdict: Verdict, held: Verdict) -> Verdict:
     result.project = verdict.project
     result.suggested = verdict.suggested
     result.is_quiet = verdict.is_quiet
+    result.gaps = verdict.gaps
     result.held = held.start
     return result
 

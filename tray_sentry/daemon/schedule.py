@@ -7,6 +7,7 @@ from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Depth, Job, Timer, contained, in_each_profile
 from tray_sentry.daemon.jobs import changes, problems, requests, sessions, tidying
 from tray_sentry.daemon.jobs.exits import Exits
+from tray_sentry.daemon.jobs.loading import NewRecords
 from tray_sentry.daemon.jobs.own_files import OwnFilesKeeper
 from tray_sentry.daemon.jobs.publishing import Publisher, TrayUpdater
 from tray_sentry.daemon.jobs.reviews import Reviews
@@ -56,6 +57,7 @@ def jobs(context: Context, lock: Lock | None, is_service: bool) -> list[Job]:
     homes = changes.Homes()
     exits = Exits()
     reviews = Reviews(context)
+    records = NewRecords()
     teller = problems.ProblemTeller(context, born=time.monotonic())
     return [
         # These may make the step deeper, so they come first.
@@ -75,6 +77,9 @@ def jobs(context: Context, lock: Lock | None, is_service: bool) -> list[Job]:
         Job(Depth.LOOK, contained("move a session that has exited", exits.check)),
         Job(exits.while_one_is_exiting, contained("move a session that has exited", exits.check)),
         Job(Depth.LOOK, in_each_profile("check the hook of", sessions.check_hook)),
+        Job(Depth.LOOK, in_each_profile("note the new sessions in", records.note_starts)),
+        Job(Depth.LOOK, in_each_profile("read what was loaded in", records.read)),
+        Job(records.while_one_is_being_written, in_each_profile("read what was loaded in", records.read)),
         # Projects
         Job(Depth.SWEEP, changes.measure_scale),
         Job(Depth.LOOK, in_each_profile("note the use of a project in", reviews.note_starts)),

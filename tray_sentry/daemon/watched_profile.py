@@ -43,6 +43,11 @@ class WatchedProfile:
             found.append(Problem(f"{where} cannot be watched ({plain(failure)}), so alerts come a little later."))
         return found
 
+    @property
+    def started(self) -> tuple[Session, ...]:
+        """Those that `take_started` will give."""
+        return tuple(self._started)
+
     def take_started(self) -> list[Session]:
         """The new sessions since the last call, wherever they started."""
         started = self._started

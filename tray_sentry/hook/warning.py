@@ -2,7 +2,7 @@
 
 import time
 
-from tray_sentry.core import flags, known_folders, messages, rule
+from tray_sentry.core import flags, gaps, known_folders, messages, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.flags import Flags
@@ -20,7 +20,13 @@ def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnF
     if loss and not loss.kind.may_be_intended:
         return messages.loss_line(loss)  # Starting anywhere else would not help.
 
+    for gap in verdict.gaps:
+        if event.is_trial or silenced.is_set(gaps.key_of_gap(gap)):
+            verdict = rule.corrected(verdict, gap.what, is_lost=False)
+
     lines = []
+    if verdict.gaps and not verdict.misplaced:
+        lines.append(messages.gaps_line(verdict))
     if verdict.misplaced and not _was_chosen(verdict.start.path, event, own):
         lines.append(_about_the_folder(verdict, event, checker))
     if loss:

@@ -49,7 +49,7 @@ def _is_absent(path: str) -> bool:
     return False
 
 
-def _last_change(path: str) -> float:
+def last_change(path: str) -> float:
     """A rename or a new mode shows only in the second of these times."""
     facts = [os.lstat(path)]
     if os.path.exists(path):
@@ -124,7 +124,7 @@ class Files:
 
     def has_changed(self, *paths: str) -> bool:
         """Since the record was written."""
-        return any(self.disk.look(0.0, _last_change, path) > self.record.at for path in paths)
+        return any(self.disk.look(0.0, last_change, path) > self.record.at for path in paths)
 
     @cached_property
     def _arrivals(self) -> dict[Key, LoadedFile]:

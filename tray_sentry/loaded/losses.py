@@ -77,12 +77,8 @@ _WORDS = {
     Cause.TOO_DEEP: _Words(
         "it lies at the end of too long a chain of imports, in {where}", "Import it from CLAUDE.md itself."
     ),
-    Cause.OUTSIDE: _Words(
-        "{where} imports it from outside {start}, where the session started", "{way_in} If you trust the file, {allow}"
-    ),
-    Cause.LINK_OUTSIDE: _Words(
-        "a link leads to it outside {start}, where the session started", "{way_in} If you trust the file, {allow}"
-    ),
+    Cause.OUTSIDE: _Words("{where} imports it from outside {start}, where the session started", "{way_in} {allow}"),
+    Cause.LINK_OUTSIDE: _Words("a link leads to it outside {start}, where the session started", "{way_in} {allow}"),
     Cause.BEHIND_ANOTHER: _Words("it is imported by {other}, which was not loaded", "Correct that first."),
     Cause.WRONG_NAME: _Words("Claude Code does not look for that name there", "Rename it to {other}, or import it."),
     Cause.DEAD_LINK: _Words(
@@ -114,8 +110,9 @@ _WORDS = {
         "See whether the session was started with --safe-mode or --setting-sources, or by a program that does so.",
     ),
 }
-_ALLOW = "start Claude Code in a terminal there, and allow external imports if it asks."
+_ALLOW = "Or, if you trust the file, allow external imports when Claude Code asks in a terminal."
 _PARTLY_LOADED = (Cause.CUT, Cause.INDEX_CUT, Cause.FRONT_MATTER)
+_BY_START = (Cause.OUTSIDE, Cause.LINK_OUTSIDE, Cause.SWITCHED_OFF, Cause.NOT_IN_WORKTREE)
 _DELIBERATE = (Cause.BESIDE_CLAUDE_MD, Cause.EXCLUDED)
 
 
@@ -142,7 +139,12 @@ class Loss:
 
     @property
     def key(self) -> str:
-        return identity.digest("l", self.path, self.cause.name)
+        return self.key_of(self.path, self.cause, self.start)
+
+    @staticmethod
+    def key_of(path: str, cause: Cause, start: str) -> str:
+        """A file may load in one start folder, and still be lost in another."""
+        return identity.digest("l", path, cause.name, start if cause in _BY_START else "")
 
     @property
     def why(self) -> str:
@@ -184,7 +186,7 @@ class Loss:
     def _way_in(self) -> str:
         if self.other:
             return f"Start in {short_path(self.other)}, where it loads."
-        return "Copy it into the project, or allow it."
+        return "Copy it into the project."
 
     def _import_it(self) -> str:
         if self.fix:

@@ -71,7 +71,7 @@ class Indexes:
             if self._content(target_dir) is not None:
                 self.list_notes(target_dir, to_list)
             if self._content(target_dir) != before:
-                self._warn_of_overflow(target_dir)
+                self.warn_of_overflow(target_dir)
 
     def _to_keep_in_sight(self, arriving: list[Transfer], had_index: bool) -> dict[str, str]:
         """Names in the target, with present paths. Without an index Claude Code lists every note, and with one none."""
@@ -156,7 +156,7 @@ class Indexes:
         source.remove([range(e.position, e.position + e.in_source.length) for e in entries if e.is_cut])
         self._contents[transfer.source_dir] = source.as_bytes()
 
-    def _warn_of_overflow(self, memory_dir: str) -> None:
+    def warn_of_overflow(self, memory_dir: str) -> None:
         if line := memory_index.first_lost_line(self._content(memory_dir) or b""):
             self._planner.plan.warnings.append(
                 f"{short_path(_index_in(memory_dir))} will be too long. Claude Code loads only "

@@ -129,7 +129,7 @@ class JudgedSessions:
     def assess(self, session: Session, touched: Touched) -> Assessment:
         assessment = self._verdicts.assess(session.folder, session.bucket)
         if touched and _lacks_a_project(assessment):
-            assessment = self._by_its_work(assessment, touched)
+            assessment = _by_what_it_read(self._by_its_work(assessment, touched), touched)
         if session.processes:
             assessment = self._by_its_process(assessment, session.folder, session.processes[0])
         return assessment
@@ -163,6 +163,17 @@ class JudgedSessions:
         if held and held.folder != folder and (other := self._verdicts.assess(held.folder).verdict):
             return dataclasses.replace(assessment, verdict=rule.holding(verdict, other))
         return assessment
+
+
+def _by_what_it_read(assessment: Assessment, touched: Touched) -> Assessment:
+    """A start above a project gets its instructions with the first of its files, but never its memory."""
+    verdict = assessment.verdict
+    if verdict is None or verdict.home is None or rule.INSTRUCTIONS not in verdict.loses:
+        return assessment
+    key_of = verdict.start.layout.flavour.key
+    if not any(counts.gave_instructions and key_of(folder) == verdict.home.key for folder, counts in touched.items()):
+        return assessment
+    return dataclasses.replace(assessment, verdict=rule.corrected(verdict, rule.INSTRUCTIONS, is_lost=False))
 
 
 def _lacks_a_project(assessment: Assessment) -> bool:

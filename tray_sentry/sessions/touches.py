@@ -23,6 +23,8 @@ class Touches:
     """The `name_digest` for each edit of a Markdown file."""
     created_notes: list[str] = field(default_factory=list)
     """The same for each that it wrote where there was none."""
+    gave_instructions: bool = False
+    """Whether its CLAUDE.md or AGENTS.md came with a file that the session read."""
 
     def add(self, other: "Touches") -> None:
         self.edits += other.edits
@@ -44,7 +46,14 @@ def as_json(touched: Touched) -> str:
         return ""
     stored = {}
     for folder, counts in touched.items():
-        stored[folder] = [counts.edits, counts.reads, counts.moves, counts.edited_notes, counts.created_notes]
+        stored[folder] = [
+            counts.edits,
+            counts.reads,
+            counts.moves,
+            counts.edited_notes,
+            counts.created_notes,
+            counts.gave_instructions,
+        ]
     return json.dumps(stored)
 
 

@@ -69,6 +69,8 @@ class Work:
             return
         if event.act == Act.MOVED:
             self._count_move(path)
+        elif event.act == Act.GOT_INSTRUCTIONS:
+            self._count_instructions(path, disk)
         elif event.act == Act.SEARCHED:
             self._count_call(event.call_id, Call(self._kept_as(path), is_edit=False))
         else:
@@ -90,6 +92,14 @@ class Work:
     def _kept_as(self, folder: str) -> str:
         has_room = folder in self.touched or len(self.touched) < MAX_FOLDERS
         return folder if has_room else ELSEWHERE
+
+    def _count_instructions(self, path: str, disk: Disk) -> None:
+        if disk.flavour.name_of(path) not in ("CLAUDE.md", "AGENTS.md"):
+            return
+        folder = disk.flavour.parent(path)
+        if disk.flavour.name_of(folder) == ".claude":
+            folder = disk.flavour.parent(folder)
+        self.touched.setdefault(self._kept_as(folder), Touches()).gave_instructions = True
 
     def _count_move(self, folder: str) -> None:
         is_the_start = not self.reading.shell_in

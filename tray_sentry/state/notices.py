@@ -33,6 +33,8 @@ class Topic(StrEnum):
     DESKTOP_PROBLEM = "desktop"
     FINDING = "finding"
     DISMISSED_FINDING = "dismissed-finding"
+    LOADED_FILE = "loaded"
+    FILE_NOT_LOADED = "not-loaded"
     HEADLESS_FOLDER = "headless"
     # These three are by profile, for `state.watermark`.
     LATEST_SESSION = "told"
@@ -110,6 +112,10 @@ class Notices(Database):
 
     def times(self, topic: Topic) -> dict[str, float]:
         return dict(self.query("SELECT key, at FROM topics WHERE kind = ?", topic))
+
+    def keys_from(self, topic: Topic, prefix: str) -> set[str]:
+        sql = "SELECT key FROM topics WHERE kind = ? AND key BETWEEN ? AND ?"
+        return {key for (key,) in self.query(sql, topic, prefix, prefix + "~")}
 
     def set_time(self, topic: Topic, keys: Iterable[str], at: float) -> None:
         self.write_many("REPLACE INTO topics VALUES (?, ?, ?)", [(topic, key, at) for key in keys])

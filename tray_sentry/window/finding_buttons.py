@@ -34,6 +34,13 @@ def _cure_the_loss(context: Context, finding: Finding) -> Button:
     return Button(f"{fix.label}…", partial(FixDialog, context, finding.meaning.title, fix))
 
 
+def _list_notes(context: Context, finding: Finding) -> Button | None:
+    fix = offers.listing_for(finding)
+    if fix is None:
+        return None
+    return Button(f"{fix.label}…", partial(FixDialog, context, fix.label, fix))
+
+
 def _move_notes(context: Context, finding: Finding) -> Button:
     request = Request([], profile=finding.profile)
     return Button("Move notes…", partial(RescueDialog, context, request, finding.memory_dirs))
@@ -54,6 +61,7 @@ BY_REMEDY: dict[Remedy, Callable[[Context, Finding], Button | None]] = {
     Remedy.RELINK: _relink,
     Remedy.RELINK_IF_GUESSED: _relink_if_guessed,
     Remedy.CURE_THE_LOSS: _cure_the_loss,
+    Remedy.LIST_NOTES: _list_notes,
     Remedy.MOVE_NOTES: _move_notes,
     Remedy.MOVE_SESSIONS: _move_sessions,
 }

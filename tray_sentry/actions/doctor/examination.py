@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tray_sentry import __version__, system
 from tray_sentry.actions import folders, processes, switches
-from tray_sentry.actions.doctor import installed_checks
+from tray_sentry.actions.doctor import installed_checks, loading_checks
 from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, failed
 from tray_sentry.actions.result import Result
 from tray_sentry.audit import survey
@@ -33,6 +33,7 @@ def examine(catalog: Catalog) -> Iterator[Check]:
             check.profile = "" if profile is catalog.main else profile.root
             yield check
     yield _memory(catalog)
+    yield from loading_checks.examine(catalog)
     yield daemon
     yield from _desktop()
     yield from installed_checks.guard()

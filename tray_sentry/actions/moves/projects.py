@@ -8,7 +8,7 @@ from tray_sentry.core.folder_moves import Guess
 from tray_sentry.core.layout import SLUG_LENGTH, dashed
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import NothingToRelink, Refused
-from tray_sentry.rescue import relink, share_memory
+from tray_sentry.rescue import list_notes, relink, share_memory
 from tray_sentry.rescue.plan import Plan
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
@@ -61,6 +61,10 @@ def moved_from(catalog: Catalog, new: str) -> tuple[str, str]:
             raise OnlyAGuess(guess)
     hint = "Give both paths: `tray-sentry relink OLD NEW`."
     raise NothingToRelink(f"{short_path(new)} is not known to have moved.", hint)
+
+
+def preview_listing(catalog: Catalog, profile: str, memory_dir: str, notes: list[str]) -> Preview:
+    return Preview(catalog, lambda fresh: list_notes.plan(fresh.profile(profile), memory_dir, notes))
 
 
 def preview_sharing(catalog: Catalog, folder: str, profile: str = "") -> Preview:
