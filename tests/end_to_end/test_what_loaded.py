@@ -3,17 +3,25 @@
 import pytest
 
 from tests.support.layouts import ASIDE, HEALTHY, LOSSES, MEANT, marker, path_of, text_of, write_files
-from tray_sentry.claude import load_record
 from tray_sentry.claude.profile import layout_for
-from tray_sentry.loaded.comparison import compare
+from tray_sentry.sessions import loading
+from tray_sentry.sessions.catalog import Catalog
 
 LAYOUTS = HEALTHY | LOSSES
 
 
-def latest_comparison(world, start):
-    transcript = max(world.bucket(start).glob("*.jsonl"), key=lambda path: path.stat().st_mtime)
+def causes(world, start):
+    """What `check` gives, with the cause behind each sentence."""
     profile = layout_for()
-    return compare(load_record.read(str(transcript)), profile.place(str(start)), profile.place(str(world.home)))
+    lost = loading.latest_in(profile.place(str(start)), profile.place(str(world.home))).lost
+    assert world.json("check", start)["not_loaded"] == [loss.as_json() for loss in lost]
+    return lost
+
+
+def predicted(world, start):
+    """As the hook has it, before there is a record."""
+    with Catalog(persistent=False) as catalog:
+        return catalog.main.checker.verdict(str(start)).loses
 
 
 def is_covered(world, name, lost):
@@ -45,12 +53,17 @@ def test_what_is_reported_is_what_the_model_lacked(world, claude, name):
         elif ASIDE in text_of(content):
             assert marker(file) not in sent, file
     expected = {str(path_of(world, file)): cause for file, cause in layout.lost.items()}
-    lost = latest_comparison(world, start).lost
+    lost = causes(world, start)
     assert {loss.path: loss.cause for loss in lost} == expected
     assert any(loss.is_certain for loss in lost) == layout.notifies
 
+    if not layout.lost:
+        assert "instructions" not in world.json("check", start)["loses"]
+        assert [finding["kind"] for finding in world.json("audit")["findings"]] == []
+        assert "instructions" not in predicted(world, start)
+
     if layout.cure:
         write_files(world, layout.cure)
-        assert latest_comparison(world, start).lost == []
+        assert causes(world, start) == []
         claude.ask(start)
-        assert latest_comparison(world, start).lost == []
+        assert causes(world, start) == []

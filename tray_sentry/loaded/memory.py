@@ -39,15 +39,28 @@ class Memory:
         """The one that the record names, if we expect another and nothing has been changed since that explains it."""
         if not self._is_elsewhere():
             return ""
-        start = self._start
-        settings = exclusions.settings_files(start, self._profile)
-        claude_folders = [self._join(folder, ".claude") for folder in (start.path, start.memory_root)]
-        git_marker = self._join(start.memory_root, ".git/description")
-        if self._files.has_changed(start.path, git_marker, *claude_folders, *settings):
+        if self._files.has_changed(*self._deciding_files()):
             return ""
         if self._files.is_link(self._expected) and self._files.has_changed(self._expected):
             return ""
         return self._folder
+
+    def _deciding_files(self) -> list[str]:
+        """Those that decide where the memory is. A deleted one shows only in its folder."""
+        start = self._start
+        disk = self._files.disk
+        paths = exclusions.settings_files(start, self._profile)
+        for folder in (start.path, start.memory_root):
+            claude_folder = self._join(folder, ".claude")
+            paths.append(claude_folder if disk.exists(claude_folder) else folder)
+        paths.append(self._join(start.memory_root, ".git/description"))
+        if start.in_worktree:
+            listing = self._join(start.memory_root, ".git/worktrees")
+            paths += [self._join(listing, f"{name}/gitdir") for name in disk.subfolders(listing)]
+        for folder in disk.flavour.lineage(start.path):
+            if as_the_session_spells(start, start.layout.own_memory(folder)) == self._folder:
+                paths.append(folder)
+        return paths
 
     def _is_elsewhere(self) -> bool:
         if not self._folder or not self._expected:

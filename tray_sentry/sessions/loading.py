@@ -34,8 +34,15 @@ def record_in(transcript: str, start: Place) -> LoadRecord | None:
     return record
 
 
+def _stays_in_the_store(start: Place) -> bool:
+    store = os.path.join(os.path.realpath(start.layout.projects), "")
+    return os.path.realpath(start.history_dir).startswith(store)
+
+
 def _newest_transcripts(start: Place) -> list[tuple[float, str]]:
-    found = []
+    found: list[tuple[float, str]] = []
+    if os.path.islink(start.history_dir) and not _stays_in_the_store(start):
+        return found
     with contextlib.suppress(OSError), os.scandir(start.history_dir) as entries:
         for entry in entries:
             is_session = entry.name.endswith(SUFFIX) and not entry.name.startswith("agent-")
@@ -53,8 +60,7 @@ def recent_records(start: Place) -> Iterator[LoadRecord]:
 
 def latest_in(start: Place, project: Place | None) -> Comparison | None:
     """Of the session that last loaded anything there. An older one may have been spoken to since."""
-    bucket = start.history_dir
-    if start.presence != PRESENT or os.path.islink(bucket):
+    if start.presence != PRESENT:
         return None
     latest = None
     for modified, transcript in _newest_transcripts(start):

@@ -6,9 +6,10 @@ from tray_sentry import state
 from tray_sentry.actions.plugin.messages import Answer, Question
 from tray_sentry.claude import running
 from tray_sentry.claude.running import RunningSession
-from tray_sentry.core import commands, held_memory
+from tray_sentry.core import commands, held_memory, rule
 from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.held_memory import HeldMemory
+from tray_sentry.sessions import loading
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.session import Session
 from tray_sentry.sessions.work_reader import WorkReader
@@ -49,6 +50,8 @@ class Exchange:
             if row.bucket == bucket:
                 session = profile.sessions.of_row(row)
                 WorkReader(profile).update([session])
+                if rule.INSTRUCTIONS in session.assessment.loses:
+                    loading.overrule(profile, [session])
                 return session
         # It has had no prompt yet, or was resumed here.
         unregistered = RunningSession.unregistered(0, question.root, 0).with_session(question.id)

@@ -71,7 +71,7 @@ def _finding(profile: IndexedProfile, owner: str, losses: list[Loss]) -> Finding
         finding.cause = f"MEMORY.md in {short_path(owner)} does not list {counted(len(paths), 'note')}: {names}."
         finding.advice = Advice(
             "Claude hears only of the notes that have a line there.",
-            "`tray-sentry window audit` has a button that adds the lines.",
+            "`tray-sentry settings --page audit` has a button that adds the lines.",
         )
         finding.memory_dirs = (owner,)
     elif len(paths) > 1:
