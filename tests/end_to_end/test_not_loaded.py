@@ -285,3 +285,16 @@ def test_missing_lines_are_added_after_a_preview_and_undone_and_no_text_is_kept(
     assert not [path for path in world.state.rglob("*") if path.is_file() and b"SECRET" in path.read_bytes()]
     world.cli("undo", "--yes")
     assert snapshot(memory) == before
+
+
+def test_a_notification_names_the_file_and_its_button_dismisses_the_finding(world, desktop, claude):
+    write_files(world, {"CLAUDE.md": "Use tabs (@a.md).\n@B.md", "a.md": "A", "b.md": "B"})
+    world.run("setup", "--home", world.home, "--yes")
+    until(lambda: desktop.icon_colours() == {"green"})
+    claude.ask(world.home)
+    until(desktop.displayed)
+    (notice,) = desktop.notices()
+    assert "a.md was not loaded" in notice["body"]
+    assert "Write @a.md on a line of its own." in notice["body"]
+    desktop.press("Dismiss")
+    until(lambda: len(findings(world)) == 1)

@@ -1,5 +1,7 @@
 """What a start inside a project is expected to lack. A session's record, once there is one, overrules this."""
 
+import os
+
 from tray_sentry.core import commands, identity, rule
 from tray_sentry.core.disk import Disk
 from tray_sentry.core.layout import Place
@@ -48,6 +50,10 @@ def _text(disk: Disk, path: str) -> str:
     return disk.read(path, _MAX_BYTES).decode("utf-8-sig", "replace").strip()
 
 
+def _is_filled_file(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
 def _of_agents_md(start: Place, project: Place, root: str) -> list[Gap]:
     """Beside a CLAUDE.md, it is usually left to other tools on purpose."""
     if _AGENTS_MD not in project.instructions or ".claude/CLAUDE.md" in project.instructions:
@@ -84,7 +90,8 @@ def _of_imports_from_above(start: Place, project: Place, root: str) -> list[Gap]
         importer = disk.flavour.join(root, name)
         for path in _imported(disk, importer, _text(disk, importer)):
             key = disk.flavour.key(path)
-            if contains(disk.flavour.key(root), key) and not contains(start.key, key) and _text(disk, path):
+            is_above = contains(disk.flavour.key(root), key) and not contains(start.key, key)
+            if is_above and disk.look(False, _is_filled_file, path):
                 sentence = (
                     f"{name} imports {folder_name(path)}, which loads in a subfolder only if you allowed "
                     "external imports there."

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from tray_sentry.core import claude_settings
-from tray_sentry.core.layout import MANAGED_SETTINGS, Place
+from tray_sentry.core.layout import MANAGED_SETTINGS, MAX_SETTINGS_BYTES, Place
 from tray_sentry.loaded.files import Files
 
 _EXCLUDES = "claudeMdExcludes"
@@ -36,7 +36,7 @@ def settings_files(start: Place, profile: str) -> list[str]:
 def read(files: Files, paths: list[str]) -> list[Exclusion]:
     found = []
     for path in paths:
-        settings = claude_settings.parse(files.data(path))
+        settings = claude_settings.parse(files.disk.read(path, MAX_SETTINGS_BYTES))
         if str(settings.get("env", {}).get(_NO_INSTRUCTIONS, "")).lower() not in ("", "0", "false"):
             found.append(Exclusion(path, _NO_INSTRUCTIONS, "*"))
         patterns = settings.get(_EXCLUDES)

@@ -13,6 +13,7 @@ from tray_sentry.loaded import mentions
 
 MAX_BYTES = 4 * 1024 * 1024
 """Claude Code passes over a larger file."""
+_DOCUMENT_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst")
 _NOISY_SHARE = 0.15
 """A few wrong accents leave a text readable."""
 _GARBAGE = re.compile("[\x01-\x08\x0e-\x1f\ufffd]")
@@ -36,8 +37,8 @@ def has_line(text: str, line: str) -> bool:
     return " ".join(line.split()) in _lines_of(text)
 
 
-def _can_be_opened(path: str) -> bool:
-    return read_file(path, 0, cut=True) == b""
+def is_document(path: str) -> bool:
+    return path.lower().endswith(_DOCUMENT_SUFFIXES)
 
 
 def _is_absent(path: str) -> bool:
@@ -95,12 +96,18 @@ class Files:
         return is_a_circle or self.is_absent(path)
 
     def is_readable(self, path: str) -> bool:
-        return self.disk.look(False, _can_be_opened, path)
+        return self.disk.look(False, lambda native: os.access(native, os.R_OK), path)
 
     def size(self, path: str) -> int:
         return self.disk.look(0, os.path.getsize, path)
 
+    def _may_be_opened(self, path: str) -> bool:
+        """An import or a link can name any file, such as one with keys."""
+        return is_document(self.disk.real(path))
+
     def data(self, path: str) -> bytes:
+        if not self._may_be_opened(path):
+            return b""
         return self.disk.look(b"", lambda native: read_file(native, MAX_BYTES, cut=True), path)
 
     def text(self, path: str) -> str:
@@ -115,6 +122,8 @@ class Files:
         return _lines_of(mentions.without_comments(body))
 
     def is_empty(self, path: str) -> bool:
+        if not self._may_be_opened(path):
+            return not self.size(path)
         return self.is_readable(path) and not self.lines(path)
 
     def would_be_noise(self, path: str) -> bool:

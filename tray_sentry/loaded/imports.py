@@ -7,11 +7,10 @@ from urllib.parse import unquote
 
 from tray_sentry.core.paths import composed
 from tray_sentry.loaded import mentions
-from tray_sentry.loaded.files import Files
+from tray_sentry.loaded.files import Files, is_document
 from tray_sentry.loaded.losses import Cause
 from tray_sentry.loaded.mentions import Mention
 
-DOCUMENT_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst")
 _MAX_WORDS = 5
 """In a path with spaces."""
 _WRAPPING = re.compile(r"""\[[^\]]*\]\(|(?:import|include|see|file)(?::\s*|\s+|\()["'<]?|[ "'“‘<{(\[]+""")
@@ -39,8 +38,6 @@ class Import(NamedTuple):
     """What may keep it from loading. Only the record says whether it did."""
 
 
-def is_document(path: str) -> bool:
-    return path.lower().endswith(DOCUMENT_SUFFIXES)
 
 
 class ImportFinder:

@@ -15,8 +15,8 @@ from tray_sentry.claude.load_record import LoadedFile
 from tray_sentry.core.layout import Place
 from tray_sentry.core.paths import Key, contains
 from tray_sentry.loaded import exclusions, meant, mentions
-from tray_sentry.loaded.files import MAX_BYTES, Files, has_line, is_noise
-from tray_sentry.loaded.imports import Import, ImportFinder, import_line, is_document
+from tray_sentry.loaded.files import MAX_BYTES, Files, has_line, is_document, is_noise
+from tray_sentry.loaded.imports import Import, ImportFinder, import_line
 from tray_sentry.loaded.losses import Cause, Loss, Part
 from tray_sentry.loaded.meant import AGENTS_MD, CLAUDE_FOLDER, CLAUDE_MD, LOCAL_MD, Meant
 
@@ -25,7 +25,8 @@ _MAX_IMPORTERS = 300
 _LONGEST_POINTER = 700
 """Of an AGENTS.md that only sends other tools to CLAUDE.md."""
 _YAML_KEY = re.compile(r"""^["']?[\w-]+["']?:(?:\s|$)""", re.MULTILINE)
-_MAY_BE_ONLY_A_MENTION = (Cause.NO_SUCH_FILE, Cause.NOT_ONE_FILE, Cause.NOT_TEXT)
+_NOT_TEXT = re.compile(r"\.(?:pdf|png|jpe?g|gif|webp|ico|svg|docx?|xlsx?|pptx?|zip|db|sqlite3?|mp[34])$", re.IGNORECASE)
+_MAY_BE_ONLY_A_MENTION = (Cause.NO_SUCH_FILE, Cause.DEAD_LINK, Cause.NOT_ONE_FILE, Cause.NOT_TEXT)
 
 
 class _Importer(NamedTuple):
@@ -249,7 +250,7 @@ class Instructions:
             return loss
         if files.would_be_noise(importer.path):
             return self._loss(path, Cause.BEHIND_ANOTHER, part, other=importer.path)
-        if not is_document(path) and files.would_be_noise(path):
+        if _NOT_TEXT.search(path):
             return self._loss(path, Cause.NOT_TEXT, part)
         if found.flaw:
             return self._loss(path, found.flaw, part, fix=finder.line_for(path))
@@ -302,7 +303,7 @@ class Instructions:
         if loss.is_deliberate or loss.cause == Cause.BEHIND_ANOTHER:
             return loss
         if loss.importer:
-            is_certain = loss.cause not in _MAY_BE_ONLY_A_MENTION and loss.cause != Cause.DEAD_LINK
+            is_certain = loss.cause not in _MAY_BE_ONLY_A_MENTION
         else:
             is_certain = loss.cause == Cause.LINK_AS_TEXT
         is_certain = is_certain or (loss.part == Part.PROJECT and not self._has_any_of_the_project)

@@ -8,7 +8,7 @@ from tray_sentry.audit.findings import Finding
 from tray_sentry.audit.kinds import Kind
 from tray_sentry.core import gaps, rule
 from tray_sentry.core.layout import Place
-from tray_sentry.core.text import counted, short_path
+from tray_sentry.core.text import counted, folder_name, short_path
 from tray_sentry.loaded.comparison import Comparison
 from tray_sentry.loaded.losses import Cause, Loss, Part
 from tray_sentry.sessions import loading
@@ -44,15 +44,20 @@ def latest_comparisons(profile: IndexedProfile) -> list[Comparison]:
 def findings_of(profile: IndexedProfile, comparisons: list[Comparison]) -> list[Finding]:
     """One for each cause in a project, in a memory, and in the user's own files."""
     groups: dict[tuple[str, Cause], dict[str, Loss]] = {}
+    projects = {comparison.start: comparison.project for comparison in comparisons}
     for comparison in comparisons:
         owners = {Part.PROJECT: comparison.project, Part.MEMORY: comparison.memory_dir, Part.USER: profile.root}
         for loss in comparison.lost:
             if loss.cause not in _TOLD_OTHERWISE:
                 groups.setdefault((owners[loss.part], loss.cause), {}).setdefault(loss.path, loss)
-    return [_finding(profile, owner, list(losses.values())) for (owner, _), losses in groups.items()]
+    findings = []
+    for (owner, _), by_path in groups.items():
+        losses = list(by_path.values())
+        findings.append(_finding(profile, owner, projects[losses[0].start], losses))
+    return findings
 
 
-def _finding(profile: IndexedProfile, owner: str, losses: list[Loss]) -> Finding:
+def _finding(profile: IndexedProfile, owner: str, project: str, losses: list[Loss]) -> Finding:
     first = losses[0]
     paths = [loss.path for loss in losses]
     finding = Finding(
@@ -68,7 +73,7 @@ def _finding(profile: IndexedProfile, owner: str, losses: list[Loss]) -> Finding
     )
     if first.cause == Cause.UNLISTED_NOTE:
         names = some_of([path.removeprefix(owner)[1:] for path in paths])
-        finding.cause = f"MEMORY.md in {short_path(owner)} does not list {counted(len(paths), 'note')}: {names}."
+        finding.cause = f"{folder_name(project)}'s MEMORY.md does not list {counted(len(paths), 'note')}: {names}."
         finding.advice = Advice(
             "Claude hears only of the notes that have a line there.",
             "`tray-sentry settings --page audit` has a button that adds the lines.",

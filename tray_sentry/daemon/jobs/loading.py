@@ -121,9 +121,11 @@ def _is_wanted(context: Context, step: Step, session: _Awaited) -> bool:
 
 def _tell(context: Context, profile: IndexedProfile, comparison: Comparison) -> None:
     dismissals = Dismissals(profile.records.notices)
-    for finding in not_loaded.findings_of(profile, [comparison]):
-        if not dismissals.cover(finding):
-            context.reporter.finding(finding)
+    findings = [each for each in not_loaded.findings_of(profile, [comparison]) if not dismissals.cover(each)]
+    if context.reporter.is_for_people:  # One for a session is enough, and the window that it opens has the rest.
+        findings = findings[:1]
+    for finding in findings:
+        context.reporter.finding(finding)
 
 
 def _is_worth_telling(loss: Loss, history: LoadedFiles) -> bool:
