@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support.needs import REPOSITORY, posix_only
-from tests.support.world import snapshot, until
+from tests.support.world import line, snapshot, until
 from tray_sentry.state import inbox
 from tray_sentry.storage import files
 
@@ -44,6 +44,12 @@ def used(world, titles):
     world.session(None, world.bucket(world.user), prompt=MARKER * 30000)
     world.notes(world.elsewhere, note=f"---\ndescription: {MARKER}\n---\n{MARKER}")
     world.write(world.notes(world.home, note=MARKER) / "MEMORY.md", f"{MARKER}\n" * 300)
+    instructions = f"{MARKER} @gone.md (@a.md) {MARKER}\n@~/.claude/.credentials.json\n@~/.claude.json"
+    world.write(world.home / "a.md", f"{MARKER} too")
+    loaded = {"path": str(world.write(world.home / "CLAUDE.md", instructions)), "type": "Project"}
+    attachment = {"type": "instructions", "files": [loaded | {"content": instructions}]}
+    with world.session(world.home).open("a") as file:
+        file.write(line(attachment=attachment, type="attachment", cwd=str(world.home)))
     process = world.launch(world.elsewhere, name=MARKER)
     for name in (
         f"sessions/{process.pid}.key",
@@ -74,6 +80,7 @@ def test_no_prompt_or_note_is_kept_or_shown_without_consent_and_no_secret_or_soc
     listings, output, events = used
     assert [MARKER in listing for listing in listings] == [titles, titles]
     assert "index-overflow" in output
+    assert "a.md was not loaded" in output
     assert "Traceback" not in output
     assert MARKER not in output
     kept = [

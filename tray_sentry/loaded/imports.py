@@ -38,8 +38,6 @@ class Import(NamedTuple):
     """What may keep it from loading. Only the record says whether it did."""
 
 
-
-
 class ImportFinder:
     """For one importing file."""
 
