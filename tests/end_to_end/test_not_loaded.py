@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.claude import OLD
 from tests.support.layouts import LOSSES, write_files
-from tests.support.world import snapshot
+from tests.support.world import snapshot, until
 from tray_sentry.actions import offers
 from tray_sentry.audit import survey
 from tray_sentry.sessions.catalog import Catalog
