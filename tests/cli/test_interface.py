@@ -38,6 +38,8 @@ def test_check_has_its_keys_and_exit_codes(world):
         "project": None,
         "moved_from": None,
         "clone_of": None,
+        "loaded": None,
+        "not_loaded": [],
     }
     for arguments, code in (([world.home], 0), ([world.elsewhere], 1), (["--nope"], 2), ([world.config], 2)):
         world.cli("check", *arguments, code=code)

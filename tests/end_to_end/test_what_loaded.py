@@ -59,7 +59,7 @@ def test_what_is_reported_is_what_the_model_lacked(world, claude, name):
 
     if not layout.lost:
         assert "instructions" not in world.json("check", start)["loses"]
-        assert [finding["kind"] for finding in world.json("audit")["findings"]] == []
+        assert "not-loaded" not in [finding["kind"] for finding in world.json("audit")["findings"]]
         assert "instructions" not in predicted(world, start)
 
     if layout.cure:
