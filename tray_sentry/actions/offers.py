@@ -66,7 +66,7 @@ def move_label(homes: list[str]) -> str:
     return f"Move {counted(len(homes), 'session')} to {where}…" if len(homes) > 1 else f"Move to {where}…"
 
 
-def _only_home(selection: Selection) -> str:
+def _common_home(selection: Selection) -> str:
     """The home that all of them belong in, if that is known."""
     homes = {destination.path_of(session) for session in _concerned(selection)}
     return homes.pop() if len(homes) == 1 else ""
@@ -91,12 +91,12 @@ def open_label(home: str) -> str:
 
 
 def _can_open(selection: Selection) -> bool:
-    return bool(_only_home(selection)) and not all(group.latest.headless for group in selection)
+    return bool(_common_home(selection)) and not all(group.latest.headless for group in selection)
 
 
 def _open(catalog: Catalog, selection: Selection) -> Result:
     layout = catalog.profile(selection[0].latest.profile).layout
-    return sessions.open_claude(layout, _only_home(selection))
+    return sessions.open_claude(layout, _common_home(selection))
 
 
 def _move_in_the_window(catalog: Catalog, selection: Selection) -> Result:
@@ -106,13 +106,20 @@ def _move_in_the_window(catalog: Catalog, selection: Selection) -> Result:
     return processes.open_window("sessions", *options)
 
 
-OPEN = Offer(label=lambda selection: open_label(_only_home(selection)), run=_open, condition=_can_open, is_slow=True)
-MOVE = Offer(
-    label=lambda selection: move_label([destination.path_of(session) for session in _concerned(selection)]),
-    run=_move_in_the_window,
-    condition=lambda selection: len({group.latest.profile for group in selection}) == 1,
-    is_slow=True,
-)
+def _label_of_open(selection: Selection) -> str:
+    return open_label(_common_home(selection))
+
+
+def _label_of_move(selection: Selection) -> str:
+    return move_label([destination.path_of(session) for session in _concerned(selection)])
+
+
+def _is_of_one_profile(selection: Selection) -> bool:
+    return len({group.latest.profile for group in selection}) == 1
+
+
+OPEN = Offer(label=_label_of_open, run=_open, condition=_can_open, is_slow=True)
+MOVE = Offer(label=_label_of_move, run=_move_in_the_window, condition=_is_of_one_profile, is_slow=True)
 
 
 def _running(selection: Selection) -> Session | None:
@@ -123,7 +130,9 @@ def _running(selection: Selection) -> Session | None:
 
 def _can_move_now(selection: Selection) -> bool:
     session = _running(selection)
-    return bool(session and destination.path_of(session) and not session.headless and not live.is_waiting(session))
+    if session is None or session.headless or live.is_waiting(session):
+        return False
+    return bool(destination.path_of(session))
 
 
 def move_now(session: Session, to: str = "") -> Result:
@@ -131,30 +140,57 @@ def move_now(session: Session, to: str = "") -> Result:
         return live.move(own, session, Choice(for_all=to))
 
 
-MOVE_NOW = Offer(
-    lambda selection: "Move it now",
-    lambda catalog, selection: move_now(_concerned(selection)[0]),
-    _can_move_now,
-    is_slow=True,
-)
-CANCEL_MOVE = Offer(
-    lambda selection: "Cancel the move",
-    lambda catalog, selection: joined([live.cancel(s.id) for s in _concerned(selection) if live.is_waiting(s)]),
-    lambda selection: any(map(live.is_waiting, _concerned(selection))),
-)
-ALLOW = Offer(
-    lambda selection: "Allow these folders" if len(selection) > 1 or _has_scratch(selection) else "Allow this folder",
-    lambda catalog, selection: joined([folders.allow(catalog, g.folder, g.latest.profile) for g in selection]),
-)
-MAKE_HOME = Offer(
-    lambda selection: "Make them homes" if len(selection) > 1 else "Make it a home",
-    lambda catalog, selection: joined([folders.add_home(catalog, g.folder, g.latest.profile) for g in selection]),
-    lambda selection: not _has_scratch(selection) and all(map(_could_be_a_home, selection)),
-)
-DISMISS = Offer(
-    lambda selection: "Dismiss",
-    lambda catalog, selection: sessions.dismiss(catalog, sessions_of(catalog, selection)),
-)
+def _move_the_running_one(catalog: Catalog, selection: Selection) -> Result:
+    return move_now(_concerned(selection)[0])
+
+
+def _waiting(selection: Selection) -> list[Session]:
+    return [session for session in _concerned(selection) if live.is_waiting(session)]
+
+
+def _is_one_waiting(selection: Selection) -> bool:
+    return bool(_waiting(selection))
+
+
+def _cancel_moves(catalog: Catalog, selection: Selection) -> Result:
+    return joined([live.cancel(session.id) for session in _waiting(selection)])
+
+
+def _label_of_allow(selection: Selection) -> str:
+    if len(selection) > 1 or _has_scratch(selection):
+        return "Allow these folders"
+    return "Allow this folder"
+
+
+def _allow(catalog: Catalog, selection: Selection) -> Result:
+    return joined([folders.allow(catalog, group.folder, group.latest.profile) for group in selection])
+
+
+def _label_of_make_home(selection: Selection) -> str:
+    return "Make them homes" if len(selection) > 1 else "Make it a home"
+
+
+def _could_be_homes(selection: Selection) -> bool:
+    return not _has_scratch(selection) and all(map(_could_be_a_home, selection))
+
+
+def _make_homes(catalog: Catalog, selection: Selection) -> Result:
+    return joined([folders.add_home(catalog, group.folder, group.latest.profile) for group in selection])
+
+
+def _dismiss(catalog: Catalog, selection: Selection) -> Result:
+    return sessions.dismiss(catalog, sessions_of(catalog, selection))
+
+
+def _always(label: str) -> Callable[[Selection], str]:
+    return lambda selection: label
+
+
+MOVE_NOW = Offer(label=_always("Move it now"), run=_move_the_running_one, condition=_can_move_now, is_slow=True)
+CANCEL_MOVE = Offer(label=_always("Cancel the move"), run=_cancel_moves, condition=_is_one_waiting)
+ALLOW = Offer(label=_label_of_allow, run=_allow)
+MAKE_HOME = Offer(label=_label_of_make_home, run=_make_homes, condition=_could_be_homes)
+DISMISS = Offer(label=_always("Dismiss"), run=_dismiss)
 
 IN_LISTS = (MOVE, ALLOW, MAKE_HOME, DISMISS)
 FOR_ONE_RUNNING = (MOVE_NOW, CANCEL_MOVE)
@@ -169,7 +205,7 @@ def _likeliest_offers(selection: Selection) -> list[Offer]:
     if len(selection) > 1:
         return [OPEN, DISMISS]
     group = selection[0]
-    if not _only_home(selection):
+    if not _common_home(selection):
         first = MAKE_HOME if _is_a_checkout(group) else MOVE
         return [first, ALLOW, DISMISS]
     if not group.latest.assessment.worked_in:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from tray_sentry.claude import titles
 from tray_sentry.claude.transcript import is_usable
@@ -19,10 +19,20 @@ CHUNK = 96 * 1024
 MAX_LINE = 4 * 1024 * 1024
 _EDGE = 1024
 """A record's `cwd` stands this near to one of its ends, and the message lies between."""
+_LONGEST_TITLE_LINE = 4 * _EDGE
+_TITLE_OPENING = 200
+_LONGEST_BRANCH = 200
+_LONGEST_CALL_ID = 100
+_NO_FIELD = b"\n"
+"""No line begins with it."""
+_CALL = b'"tool_use"'
+_NESTED = b'"nested_memory"'
+_CWD = b'"cwd"'
 _EDITING = ("Edit", "MultiEdit", "NotebookEdit")
 _READING = ("Read", "NotebookRead", "Grep", "Glob", "LS")
 _OUTCOME = re.compile(rb'"(?:is_error": ?true|type": ?"update")')
 _TEXT = rb'"(?:[^"\\]|\\.)*+"'
+_CWD_FIELD = re.compile(rb'"cwd"\s*:\s*' + _TEXT)
 _CUT_CALL = re.compile(
     rb'"role": ?"assistant".*?(\{"type": ?"tool_use", ?"id": ?%b, ?"name": ?%b, ?"input": ?\{'
     rb'(?:"replace_all": ?\w+, ?)?"(?:file|notebook)_path": ?%b)' % (_TEXT, _TEXT, _TEXT)
@@ -58,79 +68,121 @@ class Reader:
     """Reads on from `offset`, and keeps what it learns on the way. Only whole lines count."""
 
     def __init__(self, offset: int = 0, title_rank: int = 0, title_at: int = 0) -> None:
-        self.offset, self.title_rank, self.title_at = offset, title_rank, title_at
+        self.offset = offset
+        self.title_rank = title_rank
+        self.title_at = title_at
         self.branch: str | None = None
         """That of the last message, or None if none was read."""
-        self._cwd_field = b"\n"
+        self._cwd_field = _NO_FIELD
+        """The last `cwd` as it was written, so that a line with the same need not be parsed."""
         self._has_calls = offset > 0
 
     def events(self, path: str, budget: float = float("inf")) -> Iterator[Event]:
         """It stops at the first line end after `budget` bytes."""
-        descriptor = os.open(path, READ_FLAGS)
-        try:
-            stop = self.offset + budget
-            os.lseek(descriptor, self.offset, os.SEEK_SET)
-            data = opening = b""
-            skipped = 0
-            while self.offset < stop and (chunk := os.read(descriptor, CHUNK)):
+        stop = self.offset + budget
+        with open(os.open(path, READ_FLAGS), "rb", buffering=0) as file:
+            file.seek(self.offset)
+            data = b""
+            while self.offset < stop and (chunk := file.read(CHUNK)):
                 data += chunk
-                if opening and (end := data.find(b"\n") + 1):
-                    yield from self._overlong(opening)
-                    self.offset += skipped + end
-                    data, opening, skipped = data[end:], b"", 0
-                if not opening and (end := data.rfind(b"\n") + 1):
-                    yield from self._lines(data, end)
-                    self.offset += end
-                    data = data[end:]
-                if opening or len(data) > MAX_LINE:
-                    opening, skipped, data = opening or data[:CHUNK], skipped + len(data), b""
-        finally:
-            os.close(descriptor)
+                whole = data.rfind(b"\n") + 1
+                yield from self._lines(data, whole)
+                self.offset += whole
+                data = data[whole:]
+                if len(data) > MAX_LINE:
+                    if not _skip_to_the_next_line(file):
+                        return
+                    yield from self._overlong(data[:CHUNK])
+                    self.offset = file.tell()
+                    data = b""
 
     def _overlong(self, opening: bytes) -> Iterator[Event]:
         """Only its start is kept, which names the file of a huge write."""
         if call := _CUT_CALL.search(opening):
-            yield from _calls({"type": "assistant", "message": {"content": [load_object(call[1] + b"}}")]}})
+            block = load_object(call[1] + b"}}")
+            yield from _calls({"type": "assistant", "message": {"content": [block]}})
         elif not self.title_rank and titles.is_cut_prompt(opening):
-            self.title_rank, self.title_at = titles.PROMPT, self.offset
+            self.title_rank = titles.PROMPT
+            self.title_at = self.offset
 
     def _lines(self, data: bytes, size: int) -> Iterator[Event]:
         """CPython finds a word about twice as fast backwards, so `rfind` is used wherever either would do."""
-        find, rfind, may_be_title = data.find, data.rfind, titles.OPENING.search
-        last_call = rfind(b'"tool_use"', 0, size)
-        last_nested = rfind(b'"nested_memory"', 0, size) if self._has_calls or last_call >= 0 else -1
+        last_call = data.rfind(_CALL, 0, size)
+        last_nested = -1
+        if self._has_calls or last_call >= 0:
+            last_nested = data.rfind(_NESTED, 0, size)
         last_message = None
         start = 0
         while start < size:
-            end = find(b"\n", start)
-            has_call = start <= last_call and rfind(b'"tool_use"', start, end) >= 0
-            if end - start <= _EDGE:
-                cwd_at = rfind(b'"cwd"', start, end)
-            elif (cwd_at := rfind(b'"cwd"', end - _EDGE, end)) < 0:
-                cwd_at = find(b'"cwd"', start, start + _EDGE)
-            has_moved = cwd_at >= 0 and not data.startswith(self._cwd_field, cwd_at)
-            has_error = self._has_calls and _OUTCOME.search(data, start, end) is not None
-            if cwd_at >= 0:
-                last_message = (start, end)
-                has_title = not self.title_rank
-            else:
-                has_title = end - start < 4 * _EDGE and may_be_title(data, start, start + 200) is not None
-            if start <= last_nested and find(b'"nested_memory"', start, end) >= 0:
+            end = data.find(b"\n", start)
+            cwd_at = _find_cwd(data, start, end)
+            is_message = cwd_at >= 0
+            if is_message:
+                last_message = slice(start, end)
+            has_title = not self.title_rank if is_message else _may_be_a_title(data, start, end)
+            has_moved = is_message and not data.startswith(self._cwd_field, cwd_at)
+            has_call = start <= last_call and data.rfind(_CALL, start, end) >= 0
+            has_outcome = self._has_calls and _OUTCOME.search(data, start, end) is not None
+            if start <= last_nested and data.rfind(_NESTED, start, end) >= 0:
                 yield from _nested_instructions(load_object(data[start:end]))
-            if has_call or has_moved or has_error or has_title:
+            if has_title or has_moved or has_call or has_outcome:
                 record = load_object(data[start:end])
-                if has_title and (rank := titles.rank_of(record)) >= max(self.title_rank, 1):
-                    self.title_rank, self.title_at = rank, self.offset + start
-                if has_moved and is_usable(cwd := text_of(record, "cwd")):
-                    if field := re.match(rb'"cwd"\s*:\s*' + _TEXT, data[cwd_at:end]):
-                        self._cwd_field = field[0] if load_object(b"{%b}" % field[0]).get("cwd") == cwd else b"\n"
-                    yield Event(Act.MOVED, cwd)
+                if has_title:
+                    self._note_title(record, self.offset + start)
+                if has_moved:
+                    yield from self._move(record, data[cwd_at:end])
                 yield from _calls(record)
-                self._has_calls |= has_call
+            if has_call:
+                self._has_calls = True
             start = end + 1
         if last_message:
-            branch = text_of(load_object(data[slice(*last_message)]), "gitBranch")[:200]
-            self.branch = "" if branch == "HEAD" else branch  # Outside git, Claude Code writes HEAD.
+            self.branch = _branch_of(load_object(data[last_message]))
+
+    def _note_title(self, record: dict[str, Any], offset: int) -> None:
+        rank = titles.rank_of(record)
+        if rank and rank >= self.title_rank:
+            self.title_rank = rank
+            self.title_at = offset
+
+    def _move(self, record: dict[str, Any], from_its_cwd: bytes) -> Iterator[Event]:
+        cwd = text_of(record, "cwd")
+        if not is_usable(cwd):
+            return
+        if field := _CWD_FIELD.match(from_its_cwd):
+            is_the_records_own = load_object(b"{%b}" % field[0]).get("cwd") == cwd
+            self._cwd_field = field[0] if is_the_records_own else _NO_FIELD
+        yield Event(Act.MOVED, cwd)
+
+
+def _skip_to_the_next_line(file: BinaryIO) -> bool:
+    """False if this one is not yet whole."""
+    while chunk := file.read(CHUNK):
+        line_end = chunk.find(b"\n")
+        if line_end >= 0:
+            file.seek(line_end + 1 - len(chunk), os.SEEK_CUR)
+            return True
+    return False
+
+
+def _find_cwd(data: bytes, start: int, end: int) -> int:
+    """Where that field of the line begins, or -1."""
+    if end - start <= _EDGE:
+        return data.rfind(_CWD, start, end)
+    near_the_end = data.rfind(_CWD, end - _EDGE, end)
+    if near_the_end >= 0:
+        return near_the_end
+    return data.find(_CWD, start, start + _EDGE)
+
+
+def _may_be_a_title(data: bytes, start: int, end: int) -> bool:
+    if end - start >= _LONGEST_TITLE_LINE:
+        return False
+    return titles.OPENING.search(data, start, start + _TITLE_OPENING) is not None
+
+
+def _branch_of(record: dict[str, Any]) -> str:
+    branch = text_of(record, "gitBranch")[:_LONGEST_BRANCH]
+    return "" if branch == "HEAD" else branch  # Outside git, Claude Code writes HEAD.
 
 
 def _nested_instructions(record: dict[str, Any]) -> Iterator[Event]:
@@ -178,4 +230,6 @@ def _call(record: dict[str, Any], block: dict[str, Any]) -> Event | None:
     else:
         return None
     path = file or text_of(given, "path")
-    return Event(act, path, text_of(record, "cwd"), text_of(block, "id")[:100]) if is_usable(path) else None
+    if not is_usable(path):
+        return None
+    return Event(act, path, cwd=text_of(record, "cwd"), call_id=text_of(block, "id")[:_LONGEST_CALL_ID])
