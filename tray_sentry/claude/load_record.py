@@ -129,7 +129,8 @@ class _Reading:
 
     def _take_instructions(self, entry: dict[str, Any], attachment: dict[str, Any]) -> None:
         files = attachment.get("files")
-        if not isinstance(files, list):  # A format that we do not know must not read as "nothing was loaded".
+        if not isinstance(files, list) or not all(map(_is_a_file, files)):
+            # A format that we do not know must not read as "nothing was loaded".
             self.record = None
             self._is_void = True
             return
@@ -156,9 +157,16 @@ class _Reading:
                 return
 
 
+def _is_a_file(described: Any) -> bool:
+    if not isinstance(described, dict):
+        return False
+    return is_usable(text_of(described, "path")) and isinstance(described.get("content"), str)
+
+
 def _by_path(described: list[Any]) -> dict[str, LoadedFile]:
     files = {}
     for each in described:
-        if isinstance(each, dict) and is_usable(path := text_of(each, "path")):
+        if _is_a_file(each):
+            path = each["path"]
             files[path] = LoadedFile(path, text_of(each, "type"), text_of(each, "content"))
     return files
