@@ -18,6 +18,7 @@ _BUFFER = 96 * 1024
 _OPENING = 512
 """A record names its type this near to its start."""
 _WANTED = re.compile(rb'"type": ?"(instructions|nested_memory|prompt_snapshot|relocated|message)"')
+_MESSAGE = b"message"
 _MEMORY_FOLDER = re.compile(r"file-based memory[^`\n]{0,40}`([^\n]+?)[/\\]?`(?:[.,]?\s|\.?$)")
 _CUT_NOTICES = ("Only part of it was loaded", "Only the start of this file is shown")
 _MEMORY_TYPE = "AutoMem"
@@ -81,24 +82,30 @@ def read(path: str) -> LoadRecord | None:
     """None if it has no record, or has moved since. Raises OSError for a file that cannot be read."""
     reading = _Reading()
     for kind, line in _wanted_lines(path):
-        if kind == b"message" and reading.record is None and b'"assistant"' in line[:_OPENING]:
+        if kind == _MESSAGE and reading.record is None and b'"assistant"' in line:
             break  # The model has answered, so this release writes no record.
-        if kind == b"message" or (kind == b"prompt_snapshot" and reading.has_snapshot):
+        if kind == _MESSAGE or (kind == b"prompt_snapshot" and reading.has_snapshot):
             continue
         reading.take(load_object(line))
     return reading.record
 
 
 def _wanted_lines(path: str) -> Iterator[tuple[bytes, bytes]]:
+    """Of a message, only its opening. Other long lines are never held whole."""
     with open(os.open(path, READ_FLAGS), "rb", buffering=_BUFFER) as file:
-        is_line_start = True
-        while line := file.readline(_MAX_LINE):
-            is_whole = is_line_start and line.endswith(b"\n")
-            is_line_start = line.endswith(b"\n")
-            if is_whole and (match := _WANTED.search(line, 0, _OPENING)):
+        while line := file.readline(_BUFFER):
+            match = _WANTED.search(line, 0, _OPENING)
+            if match and match[1] != _MESSAGE:
+                if not line.endswith(b"\n"):
+                    line += file.readline(_MAX_LINE)
+                if not line.endswith(b"\n"):  # Without this record, the next would say that nothing was loaded.
+                    return
                 yield match[1], line
-            elif not is_line_start and len(line) == _MAX_LINE and _WANTED.search(line, 0, _OPENING):
-                return  # Without this record, the next would say that nothing was loaded.
+                continue
+            if match:
+                yield _MESSAGE, line[:_OPENING]
+            while line and not line.endswith(b"\n"):
+                line = file.readline(_BUFFER)
 
 
 class _Reading:
