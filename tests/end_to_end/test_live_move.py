@@ -77,7 +77,7 @@ def test_home_moves_it_whole_and_that_lasts(world, claude, name):
     stray.turn("first", stray.shop / "a.py", world.bucket(world.user) / "memory/early.md")
     terminal.expect(f"This session belongs in {name}.")
     terminal.enter("/home")
-    assert "cannot be rewound" in terminal.expect("this session saved early.md")
+    terminal.expect("this session saved early.md")
     note = world.bucket(stray.shop) / "memory/late.md"
     stray.assert_has_memory(stray.turn("second", note))
     assert note.exists()
@@ -409,3 +409,18 @@ def test_a_note_that_the_session_only_replaced_is_not_its_own(stray, world):
     assert "x" in (memory / "STRAY.md").read_text()
     assert "STRAY.md stays behind" in world.cli("rescue", "--auto", "--yes").stdout
     assert sorted(path.name for path in memory.iterdir()) == ["MEMORY.md", "STRAY.md"]
+
+
+def test_edits_that_cannot_be_rewound_are_named_before_each_move_and_only_then(world, stray):
+    for name in ("one.txt", "two.txt"):
+        terminal = stray.start()
+        stray.turn("first", world.user / name)
+        terminal.enter("/home shop")
+        screen = " ".join(terminal.expect("Moved to shop").split())
+        assert screen.index("edits to 1 file in ~ cannot be rewound") < screen.index("Moving to")
+        stray.exit()
+
+    terminal = stray.start()
+    stray.turn("first")
+    terminal.enter("/home shop")
+    assert "rewound" not in terminal.expect("Moved to shop")

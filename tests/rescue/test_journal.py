@@ -58,11 +58,23 @@ def run_faulty(world, arguments, number, fault, cross_device):
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
 
 
+def tie_to_its_folder(world, session):
+    """By an edit that can be rewound, a worktree and a background job."""
+    folder = str(world.elsewhere)
+    backup = {"backupFileName": "1@v1", "realParentDir": folder}
+    with session.open("a", newline="") as file:
+        file.write(line(type="file-history-delta", trackingPath="tracked.txt", backup=backup))
+        file.write(line(type="file-history-snapshot", snapshot={"trackedFileBackups": {"tracked.txt": backup}}))
+        file.write(line(type="worktree-state", worktreeSession={"worktreePath": folder}))
+    job = {"intent": "a prompt", "sessionId": session.stem, "cwd": folder}
+    world.write(world.claude_dir / "jobs/1/state.json", json.dumps(job, indent=2))
+
+
 def assert_nothing_lost(world, before):
     contents = [path.read_bytes() for path in world.user.rglob("*") if path.is_file() and "journals" not in str(path)]
 
     def lines(content):
-        return set(re.sub(rb'-2(?=\.md)|(other|proj)(?=")', b"", content).splitlines())
+        return set(re.sub(rb'-2(?=\.md)|(other|proj)(?=")|[^"]*(?=tracked\.txt)', b"", content).splitlines())
 
     present = set().union(*map(lines, contents))
     for name, (content, _) in before.items():
@@ -82,13 +94,12 @@ def assert_nothing_lost(world, before):
 @pytest.mark.parametrize("command", ["rescue", "relink", "undo"])
 def test_every_interruption_can_be_finished_or_undone(world, stray, monkeypatch, command, fault, cross_device):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # Only a power cut would tell, and it is slow.
+    tie_to_its_folder(world, stray)
     if command == "relink":
         world.write(world.config, json.dumps({"nodes": {"BOX": str(world.elsewhere)}}, indent=2))
         world.write(stray.parent / "memory/fresh.md", "see [it](clash.md)")
         world.write(world.claude_dir / "history.jsonl", line(display="hi", project=str(world.elsewhere)))
         world.write(world.claude_dir / ".claude.json", json.dumps({"projects": {str(world.elsewhere): {}}}))
-        with stray.open("a") as file:
-            file.write(line(type="file-history-delta", backup={"realParentDir": str(world.elsewhere)}))
         monkeypatch.setattr("tray_sentry.rescue.path_steps.client_lock", contextlib.nullcontext)
         monkeypatch.setattr("tray_sentry.rescue.project_entries.client_lock", contextlib.nullcontext)
     forward = (

@@ -74,6 +74,10 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
     lines = [warned]
     if names_another_memory and verdict.held.memory_dir:
         lines.append(messages.rescued_line(verdict.held.memory_dir))
+    if names_another_memory and event.source == RESUME:
+        from tray_sentry.core import saved_outputs
+
+        lines.append(saved_outputs.line(event.transcript))
     if prefs.checkpoints:
         lines.append(_checkpoint_line(event, verdict, checker, own))
     return Reply(for_person=warned, for_model=" ".join(filter(None, lines)))

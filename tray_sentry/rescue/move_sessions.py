@@ -10,7 +10,7 @@ from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import Place, slug
 from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Refused
-from tray_sentry.rescue import move_notes, still_running
+from tray_sentry.rescue import background_jobs, move_notes, old_place, still_running
 from tray_sentry.rescue.move_notes import NoteMove
 from tray_sentry.rescue.plan import Plan, SessionRow, TextRow
 from tray_sentry.rescue.planner import Planner, is_same_folder
@@ -75,6 +75,7 @@ class _Rescue:
         self._request = request
         self._plan = Plan("", profile.root)
         self._planner = Planner(profile, self._plan)
+        self._corrections = old_place.AfterRescue(self._plan, profile.root)
         self._homes: dict[str, Place] = {}
 
     def plan(self) -> Plan:
@@ -131,17 +132,23 @@ class _Rescue:
         ]
         if not transcripts:
             self._plan.warnings.append(f"{session_label(session.id)} is already in {short_path(home.path)}.")
-        moves = False
+        first_step = 0
+        journey = None
         for row in transcripts:
             obstacle = planner.obstacle(row, home.path)
             if not obstacle:
-                planner.move_session(row, home.path, keep_time=self._request.is_sorting)
-                moves = True
+                if journey is None:  # The bucket is made apart from the session's own steps, since others need it too.
+                    planner.make_folder(planner.bucket_for(home.path))
+                    first_step = len(self._plan.steps)
+                journey = planner.move_files(row, home.path)
             elif self._request.is_sorting:
                 self._plan.warnings.append(obstacle)
             else:
                 raise Refused(obstacle)
-        return moves
+        if journey is None:
+            return False
+        planner.record_move(journey, first_step, keep_time=self._request.is_sorting, corrections=self._corrections)
+        return True
 
     # Notes
 
@@ -188,6 +195,8 @@ def made_by_claude_code(profile: IndexedProfile, session: Session, origin: str, 
     source = os.path.join(profile.layout.history_dir(origin), session.id + SUFFIX)
     target = os.path.join(profile.layout.history_dir(home), session.id + SUFFIX)
     moved = [MovedByClaudeCode(source, target, origin), _word_of_departure(profile, row)]
+    for job in background_jobs.by_session(profile.root).get(session.id, []):
+        moved.append(background_jobs.moved_by_claude_code(job, origin, home))
     return Plan(_title([row], []), profile.root, moved, session_ids=[session.id], rows=[row])
 
 

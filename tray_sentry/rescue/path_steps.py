@@ -4,7 +4,7 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from tray_sentry.claude.projects import is_link
 from tray_sentry.core import config
 from tray_sentry.core.config import ConfigError
 from tray_sentry.core.disk import Disk
+from tray_sentry.core.quickjson import string_at
 from tray_sentry.rescue.steps import Step, drafting, exists
 from tray_sentry.state.config_draft import Draft
 from tray_sentry.state.config_file import ConfigFile
@@ -149,11 +150,58 @@ class Fields(Step):
     lookalikes: list[int] = field(default_factory=list)
     """The numbers of the lines that already read as one of ours will."""
 
+    def fill(self, source: str, follow: Callable[[str], str], is_wanted: Callable[[bytes], bool] = bool) -> int:
+        """Plans the change from the file as it is now, at `source`. Returns by how much it will grow.
+
+        `follow` gives what a path becomes, or "" for one that stays.
+        """
+        pattern = self.pattern(self.names)
+        for _, line in self._candidates(source, is_wanted):
+            for _, literal in pattern.findall(line):
+                self._learn(literal, follow)
+        if not self.paths:
+            return 0
+
+        way_back = self._way_back()
+        growth = 0
+        unchanged = {}
+        for number, line in self._candidates(source, is_wanted):
+            after = self.changed(line, pattern, self.paths)
+            if after != line and self.changed(after, pattern, way_back) == line:
+                self.before.append(zlib.crc32(line.rstrip()))
+                self.after.append(zlib.crc32(after.rstrip()))
+                growth += len(after) - len(line)
+            else:
+                unchanged[number] = zlib.crc32(line.rstrip())
+        ours = set(self.after)
+        self.lookalikes = [number for number, checksum in unchanged.items() if checksum in ours]
+        return growth
+
+    def _hints(self) -> list[bytes]:
+        """A line that has none of these needs no closer look."""
+        return [name.encode() for name in self.names]
+
+    def _candidates(self, source: str, is_wanted: Callable[[bytes], bool]) -> Iterator[tuple[int, bytes]]:
+        hints = self._hints()
+        with open(source, "rb") as file:
+            for number, line in enumerate(file):
+                if any(hint in line for hint in hints) and is_wanted(line):
+                    yield number, line
+
+    def _learn(self, literal: bytes, follow: Callable[[str], str]) -> None:
+        path = string_at(literal.decode("utf-8", "surrogateescape"), 0)[0]
+        if moved := follow(path or ""):
+            encoded = json.dumps(moved, ensure_ascii=False).encode("utf-8", "backslashreplace")
+            self.paths[literal.decode("latin-1")] = encoded.decode("latin-1")
+
+    def _way_back(self) -> dict[str, str]:
+        return {new: old for old, new in self.paths.items()}
+
     def apply(self) -> None:
         self._change(self.paths, set(self.before))
 
     def revert(self) -> None:
-        self._change({new: old for old, new in self.paths.items()}, set(self.after))
+        self._change(self._way_back(), set(self.after))
 
     @staticmethod
     def pattern(names: list[str]) -> re.Pattern[bytes]:
@@ -196,3 +244,17 @@ class Fields(Step):
 
     def folders(self) -> set[str]:
         return {os.path.dirname(os.path.realpath(self.path))}
+
+
+class TrackedFiles(Fields):
+    """Changes paths in the records for `/rewind`, where a snapshot has them as keys too."""
+
+    def _hints(self) -> list[bytes]:
+        return [b"file-history"]
+
+    @staticmethod
+    def pattern(names: list[str]) -> re.Pattern[bytes]:
+        string = rb'"(?:[^"\\]|\\.)*+"'
+        before_a_value = rb'"(?<!\\")(?:%b)"\s*:\s*' % "|".join(names).encode()
+        before_a_key = rb'(?:"trackedFileBackups":\{|\},)(?=%b:\{"backupFileName")' % string
+        return re.compile(b"(%b|%b)(%b)" % (before_a_value, before_a_key, string))

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from tray_sentry.rescue import index_steps, note_steps, path_steps, steps, transcript_steps
+from tray_sentry.rescue.background_jobs import JobPaths
 from tray_sentry.rescue.project_entries import ProjectEntries
 from tray_sentry.rescue.steps import Step
 
@@ -25,12 +26,14 @@ _STEP_CLASSES = (
     path_steps.Pointer,
     path_steps.Repoint,
     path_steps.SetMemory,
+    path_steps.TrackedFiles,
     steps.MoveThatFolder,
     index_steps.ListNotes,
     index_steps.MoveEntries,
     transcript_steps.DropEarlierPart,
     transcript_steps.MovedByClaudeCode,
     steps.SetFlag,
+    JobPaths,
     ProjectEntries,
 )
 _STEPS_BY_NAME: dict[str, type[Step]] = {step_class.__name__: step_class for step_class in _STEP_CLASSES}

@@ -3,7 +3,6 @@
 import functools
 import os
 import stat
-from collections.abc import Callable
 
 from tray_sentry import state
 from tray_sentry.claude.projects import SUFFIX, is_link
@@ -14,13 +13,11 @@ from tray_sentry.core.layout import MEMORY_FOLDER
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import journal, steps, transcript_steps
+from tray_sentry.rescue.old_place import Corrections, Journey
 from tray_sentry.rescue.plan import Plan, Span
 from tray_sentry.rescue.transcript_steps import DropEarlierPart
 from tray_sentry.sessions.index import Row
 from tray_sentry.sessions.indexed_profile import IndexedProfile
-
-Rewrite = Callable[[str, str], int]
-"""Plans a change to a transcript that moves from one path to another, and returns by how much that makes it grow."""
 
 
 def is_same_folder(one: str, other: str) -> bool:
@@ -53,15 +50,21 @@ class Planner:
         self._removed: set[str] = set()
         self._relocated: dict[str, str] = {}
         """By session, the present path of the transcript that gets the record of its move."""
+        self._origins: dict[str, str] = {}
+        """By the present path of a transcript that moves, the folder that it is filed under."""
         self._appended: dict[str, str] = {}
+        """By the future path of a transcript, what an earlier step adds to it."""
         self._subagents_beside = functools.cache(profile.scanner.subagents_beside)
 
     # Files
 
     def occupant(self, path: str) -> str | None:
+        """What will be at a path by then: a file by its present path, "" for a new folder, or None for nothing."""
         if path in self._planned:
             return self._planned[path]
-        return path if os.path.lexists(long_path(path)) and path not in self._removed else None
+        if path in self._removed or not os.path.lexists(long_path(path)):
+            return None
+        return path
 
     def make_folder(self, path: str, mode: int = 0o700, origin: str = "") -> None:
         if self.occupant(path) is None:
@@ -87,8 +90,15 @@ class Planner:
             return
         source = long_path(source)
         facts = os.stat(source)
-        digest = steps.digest_of_start(source, facts.st_size)
-        self.plan.steps.append(steps.DropCopy(source, twin, facts.st_size, digest, _mode(source), facts.st_mtime_ns))
+        step = steps.DropCopy(
+            source,
+            twin=twin,
+            size=facts.st_size,
+            digest=steps.digest_of_start(source, facts.st_size),
+            mode=_mode(source),
+            modified_ns=facts.st_mtime_ns,
+        )
+        self.plan.steps.append(step)
 
     def move(self, source: str, target: str, may_merge: bool = True) -> str:
         """Returns where the content ends up: an identical file merges, and a different one keeps its place."""
@@ -115,11 +125,13 @@ class Planner:
             self.plan.steps.append(steps.MoveFolder(source, target))
             self._planned[target] = source
             return
-        if whole := self._planned.get(target):  # Two copies of one session meet, and the first is yet to move.
-            self._planned |= {os.path.join(target, name): os.path.join(whole, name) for name in os.listdir(whole)}
+        if first_copy := self._planned.get(target):  # Two copies of one session meet, and the first is yet to move.
+            for name in os.listdir(first_copy):
+                self._planned[os.path.join(target, name)] = os.path.join(first_copy, name)
         self.make_folder(target, _mode(source), origin=source)
         for name in sorted(os.listdir(source)):
-            path, destination = long_path(os.path.join(source, name)), os.path.join(target, name)
+            path = long_path(os.path.join(source, name))
+            destination = os.path.join(target, name)
             if os.path.isdir(path) and not is_link(path):
                 self.move_side_folder(path, destination)
             elif is_link(path) or os.path.isfile(path):
@@ -153,31 +165,44 @@ class Planner:
             "Both have gone on separately, so move the one that you do not need out of that folder."
         )
 
-    def move_session(self, row: Row, folder: str, keep_time: bool, rewrite: Rewrite | None = None) -> None:
+    def move_session(self, row: Row, folder: str, keep_time: bool, corrections: Corrections) -> None:
         """As `/cd` does: the transcript and its side folder move, and a record says where to."""
+        self.make_folder(self.bucket_for(folder))
+        first_step = len(self.plan.steps)
+        journey = self.move_files(row, folder)
+        self.record_move(journey, first_step, keep_time, corrections)
+
+    def move_files(self, row: Row, folder: str) -> Journey:
+        """For one copy of a session. `record_move` follows the last."""
         source = self.store.path(row.bucket, row.id)
         bucket = self.bucket_for(folder)
         target = os.path.join(bucket, row.id + SUFFIX)
-        self.make_folder(bucket)
-        first_step = len(self.plan.steps)
+        self._origins[source] = row.folder
         survivor = source
         if not self._is_same_folder(os.path.dirname(source), bucket):
             survivor = self._move_transcript(source, target)
             self._move_side_files(row, bucket)
+        return Journey(row.id, source=survivor, target=target, origin=self._origins.get(survivor, ""), folder=folder)
 
-        if self._relocated.get(row.id) != survivor:
-            append = transcript_steps.appending_relocation(survivor, target, row.id, folder, keep_time)
-            if rewrite:
-                append.offset += rewrite(survivor, target)
-            self.plan.steps.append(append)
-            self._appended[target] = append.data
-        if row.id not in self._relocated:
-            self.plan.session_ids.append(row.id)
-            if row.id not in self._names(self._rescued.folder):
-                self.plan.steps.append(steps.Touch(self._rescued.path(row.id)))
-        self._relocated[row.id] = survivor
+    def record_move(self, journey: Journey, first_step: int, keep_time: bool, corrections: Corrections) -> None:
+        session_id = journey.session_id
+        if self._relocated.get(session_id) != journey.source:
+            self._append_records(journey, keep_time, corrections)
+        if session_id not in self._relocated:
+            self.plan.session_ids.append(session_id)
+            corrections.outside_the_transcript(journey)
+            if session_id not in self._names(self._rescued.folder):
+                self.plan.steps.append(steps.Touch(self._rescued.path(session_id)))
+        self._relocated[session_id] = journey.source
         if len(self.plan.steps) > first_step:
-            self.plan.spans.append(Span(row.id, first_step, len(self.plan.steps)))
+            self.plan.spans.append(Span(session_id, first_step, len(self.plan.steps)))
+
+    def _append_records(self, journey: Journey, keep_time: bool, corrections: Corrections) -> None:
+        records = corrections.worktree_record(journey) + transcript_steps.relocation(journey.session_id, journey.folder)
+        append = transcript_steps.appending(journey.source, journey.target, records, keep_time)
+        append.offset += corrections.rewind(journey)
+        self.plan.steps.append(append)
+        self._appended[journey.target] = append.data
 
     def _move_transcript(self, source: str, target: str) -> str:
         """Of two parts of one transcript the longer wins. Returns where the one that ends at `target` is now."""

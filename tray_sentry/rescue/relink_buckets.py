@@ -15,7 +15,7 @@ from tray_sentry.core.layout import MEMORY_FOLDER, dashed
 from tray_sentry.core.paths import contains
 from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Refused
-from tray_sentry.rescue import move_notes, relink_pointers, relink_records, steps
+from tray_sentry.rescue import move_notes, old_place, relink_pointers, relink_records, steps
 from tray_sentry.rescue.move_notes import NoteMove
 from tray_sentry.rescue.planner import Planner, is_same_folder
 from tray_sentry.rescue.relink_moves import Relocation
@@ -126,7 +126,7 @@ class StoreRelink:
 
     def move_sessions(self) -> None:
         counts = Counter[tuple[str, str]]()
-        rewrite = functools.partial(relink_records.rewind, self._plan, self._move) if self._full else None
+        corrections = old_place.AfterRelink(self._plan, self._profile.root, self._move, is_full=self._full)
         later = 0
         for bucket in self.buckets:
             self._check_namesakes_of_the_new_name(bucket)
@@ -139,7 +139,7 @@ class StoreRelink:
                 elif obstacle := self._planner.obstacle(row, target):
                     self._plan.warnings.append(obstacle)
                 else:
-                    self._planner.move_session(row, target, keep_time=True, rewrite=rewrite)
+                    self._planner.move_session(row, target, keep_time=True, corrections=corrections)
                     counts[row.folder or self._move.old, target] += 1
         for (old, new), count in counts.items():
             self._plan.show(f"{counted(count, 'session')} of {short_path(old)}: to {short_path(new)}")

@@ -9,6 +9,7 @@ from tray_sentry.claude.projects import SUFFIX
 from tray_sentry.claude.running import RunningSession
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import StillRunning
+from tray_sentry.rescue import background_jobs
 from tray_sentry.rescue.plan import Plan
 
 
@@ -17,6 +18,11 @@ def refuse(process: RunningSession) -> StillRunning:
     danger = "moving its transcript would split it in two"
     if not process.entry:
         text = f"Session {name} may still be open in Claude Code (process {process.pid}), and {danger}. Exit that."
+    elif jobs := background_jobs.by_session(process.profile).get(process.session_id):
+        text = (
+            f"Session {name} is still running (process {process.pid}), and {danger}. "
+            f"It is a background job, which `claude stop {plain(jobs[0].id)}` ends."
+        )
     else:
         where = "in a container or on another machine" if running.is_out_of_reach(process) else "here"
         text = (

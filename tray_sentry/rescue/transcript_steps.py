@@ -24,13 +24,13 @@ def relocation(session_id: str, folder: str) -> str:
     return json.dumps(record, separators=(",", ":")) + "\n"
 
 
-def appending_relocation(present_path: str, path: str, session_id: str, folder: str, keep_time: bool) -> Append:
+def appending(present_path: str, path: str, records: str, keep_time: bool) -> Append:
     """For a transcript that is at `present_path` now, and will be at `path` by then."""
     with open(present_path, "rb", buffering=0) as file:
         facts = os.fstat(file.fileno())
         file.seek(max(0, facts.st_size - 1))
         lacks_an_end = file.read(1) not in (b"", b"\n")
-    data = ("\n" if lacks_an_end else "") + relocation(session_id, folder)
+    data = ("\n" if lacks_an_end else "") + records
     return Append(path, facts.st_size, data, keep_time, facts.st_mtime_ns)
 
 
@@ -99,9 +99,9 @@ class MovedByClaudeCode(Step):
             return f"The session is no longer in {short_path(os.path.dirname(self.target))}, or never had a prompt."
         side_folder = self.target.removesuffix(SUFFIX)
         remark = MoveFolder(self.path.removesuffix(SUFFIX), side_folder).revert() if exists(side_folder) else None
-        record = relocation(self.session_id, self.origin_folder).encode()
-        if not _last_relocations(self.path, os.path.getsize(self.path)).endswith(record):
-            appending_relocation(self.path, self.path, self.session_id, self.origin_folder, keep_time=True).apply()
+        record = relocation(self.session_id, self.origin_folder)
+        if not _last_relocations(self.path, os.path.getsize(self.path)).endswith(record.encode()):
+            appending(self.path, self.path, record, keep_time=True).apply()
         return remark
 
     def folders(self) -> set[str]:

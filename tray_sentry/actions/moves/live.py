@@ -1,5 +1,6 @@
 """Moving a session that is still running: at once through the plugin, or else when it exits."""
 
+import os
 from dataclasses import asdict
 
 from tray_sentry.actions.moves import rescue, signals, undo
@@ -10,12 +11,13 @@ from tray_sentry.claude.open_sessions import OpenSessions
 from tray_sentry.claude.profile import all_layouts, layout_for
 from tray_sentry.claude.running import RunningSession
 from tray_sentry.core import rule
-from tray_sentry.core.text import short_path
+from tray_sentry.core.text import counted, short_path
 from tray_sentry.errors import Busy, Interrupted, Refused, StillRunning, describe
-from tray_sentry.rescue import journal
+from tray_sentry.rescue import journal, old_place
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.destination import Choice
+from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import Session, session_label
 from tray_sentry.state import move_requests
 from tray_sentry.state.move_requests import MoveRequest
@@ -23,6 +25,24 @@ from tray_sentry.state.move_requests import MoveRequest
 
 def is_waiting(session: Session) -> bool:
     return session.live and move_requests.of(session.id) is not None
+
+
+def losses(profile: IndexedProfile, session: Session) -> list[str]:
+    """What to say before a session moves while it runs."""
+    warnings = [lost_rewind(profile, session), old_place.tasks_that_stay(session.id, session.folder)]
+    return [warning for warning in warnings if warning]
+
+
+def lost_rewind(profile: IndexedProfile, session: Session) -> str:
+    """The running process looks for those files in its new folder, whatever the transcript says."""
+    transcript = profile.scanner.store.path(session.bucket, session.id)
+    if not session.bucket or not os.path.isfile(transcript):
+        return ""
+    names = old_place.files_tied_to_the_folder(transcript)
+    if not names:
+        return ""
+    edits = f"{counted(len(names), 'file')} in {short_path(session.folder)}"
+    return f"Its edits to {edits} cannot be rewound after a move while it runs."
 
 
 def move(catalog: Catalog, session: Session, choice: Choice) -> Result:

@@ -7,7 +7,8 @@ from tray_sentry.actions.moves import rescue
 from tray_sentry.actions.plugin import setting_out
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import TAKE_NOTES, Turn
-from tray_sentry.core import commands, flags, messages
+from tray_sentry.claude.projects import SUFFIX
+from tray_sentry.core import commands, flags, messages, saved_outputs
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.held_memory import HeldMemory
 from tray_sentry.core.layout import Place
@@ -16,8 +17,6 @@ from tray_sentry.errors import EXPECTED, describe
 from tray_sentry.rescue import journal, move_sessions
 from tray_sentry.sessions.destination import Choice
 from tray_sentry.state import inbox, move_requests
-
-_REWIND = "rewind"
 
 
 def arrive(exchange: Exchange) -> None:
@@ -34,7 +33,14 @@ def arrive(exchange: Exchange) -> None:
         setting_out.go_back(exchange, origin)
     else:
         _arrive_in_a_project(exchange, origin)
+    _tell_of_saved_outputs(exchange)
     inbox.DAEMON.send(inbox.REFRESH)
+
+
+def _tell_of_saved_outputs(exchange: Exchange) -> None:
+    bucket = exchange.profile.layout.history_dir(exchange.question.root)
+    if line := saved_outputs.line(os.path.join(bucket, exchange.question.id + SUFFIX)):
+        exchange.answer.tell = " ".join(filter(None, [exchange.answer.tell, line]))
 
 
 def _end_the_journey(exchange: Exchange) -> None:
@@ -71,10 +77,6 @@ def _arrive_in_a_project(exchange: Exchange, origin: str) -> None:
         _hand_over_memory(exchange, verdict.start)
         _offer_notes(exchange)
     _put_in_the_journal(exchange, origin)
-    silenced = Flags(state.own_files(), flags.SILENCED)
-    if exchange.question.turn != Turn.NONE and not silenced.is_set(_REWIND):
-        silenced.set(_REWIND)
-        exchange.say("Edits made before a move cannot be rewound after it.")
 
 
 def _is_another_memory(exchange: Exchange, place: Place) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 
+from tray_sentry.actions.moves import live
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import LEAVE_NOTES, STAY, TAKE_NOTES, Button, Row
 from tray_sentry.core import rule
@@ -60,4 +61,6 @@ def _for_a_stray(exchange: Exchange, session: Session) -> None:
         text = f"This session belongs in {folder_name(home)}."
         if session.assessment.loses:
             text += f" Not loaded: {listed(list(session.assessment.loses))}."
+        if lost_rewind := live.lost_rewind(exchange.profile, session):
+            text += f" {lost_rewind}"
         answer.row = Row(text, [Button("Move", home), Button("Stay", STAY)], hint="or type /home")

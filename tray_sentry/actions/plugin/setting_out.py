@@ -2,7 +2,7 @@
 
 from tray_sentry import state
 from tray_sentry.actions import sessions
-from tray_sentry.actions.moves import signals
+from tray_sentry.actions.moves import live, signals
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import Turn
 from tray_sentry.claude import running
@@ -79,6 +79,8 @@ def _go(exchange: Exchange, session: Session, choice: Choice) -> None:
     if len(session.processes) > 1:
         why = signals.why_several_cannot_move(session.processes)
         raise Refused(f"This session was not moved. {why} Exit it elsewhere, and try again.")
+    for warning in live.losses(exchange.profile, session):
+        exchange.say(warning)
     exchange.kept.going_to = path
     exchange.answer.cd = path
 
