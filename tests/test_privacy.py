@@ -160,3 +160,16 @@ def test_links_inside_the_store_a_linked_root_and_a_linked_memory_work(world):
     report = world.json("audit")
     assert report["by_status"] == {"home": 1, "homeless": 1}
     assert {row["start_dir"]: row["notes"] for row in report["folders"]}[str(world.elsewhere)] == 1
+
+
+def test_a_move_keeps_no_prompt_of_a_background_job_or_a_scheduled_task(world):
+    session = world.session(world.elsewhere)
+    job = {"sessionId": session.stem, "cwd": str(world.elsewhere), "intent": MARKER, "respawnFlags": [MARKER]}
+    state_file = world.write(world.claude_dir / "jobs/1/state.json", json.dumps(job))
+    tasks = [{"createdBySessionId": session.stem, "prompt": MARKER}]
+    world.write(world.elsewhere / ".claude/scheduled_tasks.json", json.dumps({"tasks": tasks}))
+    output = world.cli("rescue", session.stem, "--yes").output
+    assert json.loads(state_file.read_text()) == job | {"cwd": str(world.home)}
+    assert "scheduled_tasks.json" in output
+    assert MARKER not in output
+    assert MARKER not in next(world.state.glob("journals/*/done.json")).read_text()
