@@ -74,7 +74,7 @@ def assert_nothing_lost(world, before):
     contents = [path.read_bytes() for path in world.user.rglob("*") if path.is_file() and "journals" not in str(path)]
 
     def lines(content):
-        return set(re.sub(rb'-2(?=\.md)|(other|proj)(?=")|[^"]*(?=tracked\.txt)', b"", content).splitlines())
+        return set(re.sub(rb'-2(?=\.md)|(other|proj)(?=")|(?<=")[^"]*(?=tracked\.txt)', b"", content).splitlines())
 
     present = set().union(*map(lines, contents))
     for name, (content, _) in before.items():
