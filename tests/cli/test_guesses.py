@@ -15,6 +15,8 @@ MEANT = {
     "fix": "rescue|doctor",
     "list": "sessions",
     "ls --all": "sessions --all",
+    "rescue --all": "rescue --auto",
+    "move --all --dry-run": "rescue --auto --dry-run",
     "start": "run",
     "stop": "quit",
     "config": "prefs|settings",

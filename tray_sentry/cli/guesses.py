@@ -59,6 +59,9 @@ _WORD_MEANT_BY = {
     "shell": "shell_guard",
     "pwsh": "powershell",
 }
+_OPTION_MEANT_BY = {
+    "all": "--auto",
+}
 _SIMILAR_ENOUGH = 0.75
 
 
@@ -163,7 +166,7 @@ def _corrected(command: click.Command, words: list[str]) -> list[str]:
             continue
         name, equals, value = word.partition("=")
         if name not in options:
-            name = _closest(name, [*options, "--help"]) or name
+            name = _closest(name, [*options, "--help"], _OPTION_MEANT_BY) or name
         corrected.append(name + equals + value)
         takes_next_word = name in options and not options[name].is_flag and not equals
         if takes_next_word and remaining:
