@@ -26,6 +26,8 @@ _PROJECT_FILES = (".claude/settings.json", share_memory.SETTINGS, ".mcp.json", "
 _MAX_NAMED = 12
 _MAX_BESIDE = 400
 _MAX_RELINKS_MISSED = 10
+_MAX_SEARCHED = 2000
+_MAX_DEPTH = 3
 
 
 def config(planner: Planner, old_spellings: list[str], new: str, keeps_old: bool) -> None:
@@ -138,37 +140,53 @@ def _pairs(layout: Layout, move: FolderMove) -> Iterator[tuple[str, str]]:
     waiting = [move.new]
     for folder in waiting:
         git = flavour.join(folder, ".git")
-        if flavour.is_absolute(own := _pointer(git, "gitdir:")) or move.to(own):
-            yield git, move.to(own) or own
-        for name in layout.disk.subfolders(listing := flavour.join(git, "worktrees")):
-            if back := _pointer(flavour.join(listing, f"{name}/gitdir")):
-                yield move.to(back) or flavour.join(flavour.join(listing, name), back), flavour.join(listing, name)
-        if len(waiting) < 2000 and len(flavour.split(folder)) - len(flavour.split(move.new)) < 3:
-            inner = (name for name in layout.disk.subfolders(folder) if name[0] != "." and name != "node_modules")
-            waiting += [path for name in inner if not is_link(path := flavour.join(folder, name))]
+        own_entry = _pointer(git, "gitdir:")
+        if flavour.is_absolute(own_entry) or move.to(own_entry):
+            yield git, move.to(own_entry) or own_entry
+        listing = flavour.join(git, "worktrees")
+        for name in layout.disk.subfolders(listing):
+            entry = flavour.join(listing, name)
+            if git_file := _pointer(flavour.join(entry, "gitdir")):
+                yield move.to(git_file) or flavour.join(entry, git_file), entry
+        depth = len(flavour.split(folder)) - len(flavour.split(move.new))
+        if len(waiting) < _MAX_SEARCHED and depth < _MAX_DEPTH:
+            waiting += _subfolders_to_search(layout, folder)
+
+
+def _subfolders_to_search(layout: Layout, folder: str) -> list[str]:
+    names = [name for name in layout.disk.subfolders(folder) if not name.startswith(".") and name != "node_modules"]
+    paths = [layout.flavour.join(folder, name) for name in names]
+    return [path for path in paths if not is_link(path)]
+
+
+def _repair(path: str, label: str, move: FolderMove) -> path_steps.Pointer | None:
+    """None if that file of git's is right, or leads to a copy that is still at the old path."""
+    written = _pointer(path, label.strip())
+    target = move.spelt(written)
+    if not target or not os.path.exists(target):
+        return None
+    if os.path.exists(written) and not os.path.samefile(written, move.to(written) or written):
+        return None
+    before = Path(path).read_bytes().decode("latin-1")
+    after = os.fsencode(f"{label}{target}\n").decode("latin-1")
+    return path_steps.Pointer(path, before, after)
 
 
 def worktrees(plan: Plan, layout: Layout, move: FolderMove) -> None:
     """What `git worktree repair` does. Without it, a worktree no longer shares the project's memory."""
     for git_file, entry in dict.fromkeys(_pairs(layout, move)):
-        if not (os.path.isfile(git_file) and os.path.isfile(back_file := os.path.join(entry, "gitdir"))):
+        back_file = os.path.join(entry, "gitdir")
+        if not (os.path.isfile(git_file) and os.path.isfile(back_file)):
             continue
         worktree = os.path.dirname(git_file)
-        repairs = []
-        for path, label in ((git_file, "gitdir: "), (back_file, "")):
-            written = _pointer(path, label.strip())
-            is_a_copy = os.path.exists(written) and not os.path.samefile(written, move.to(written) or written)
-            if (target := move.spelt(written)) and not is_a_copy and os.path.exists(target):
-                before = Path(path).read_bytes().decode("latin-1")
-                repairs.append(path_steps.Pointer(path, before, os.fsencode(f"{label}{target}\n").decode("latin-1")))
+        repairs = [step for step in (_repair(git_file, "gitdir: ", move), _repair(back_file, "", move)) if step]
         if all(files.may_change(Path(step.path)) for step in repairs):
             plan.steps += repairs
             if repairs:
                 plan.show(f"The worktree {short_path(worktree)}: is repaired")
         else:
-            command = (
-                f"git -C {path_word(os.path.dirname(os.path.dirname(entry)))} worktree repair {path_word(worktree)}"
-            )
+            repository = os.path.dirname(os.path.dirname(entry))
+            command = f"git -C {path_word(repository)} worktree repair {path_word(worktree)}"
             plan.warnings.append(f"The worktree {short_path(worktree)} may not be changed here. Run: {command}")
 
 
@@ -181,9 +199,14 @@ def warn_of_mentions(plan: Plan, profiles: list[IndexedProfile], move: FolderMov
     names = []
     for path in [*settings, *moved_notes]:
         text = profiles[0].layout.disk.read(path, MAX_SETTINGS_BYTES).decode("utf-8", "replace")
-        text = text.replace(followed[path].earlier, "") if path in followed else text
-        if pattern.search(text.replace(move.new, "") if move.new.startswith(move.old) else text):
+        if path in followed:
+            text = text.replace(followed[path].earlier, "")
+        if move.new.startswith(move.old):
+            text = text.replace(move.new, "")
+        if pattern.search(text):
             names.append(short_path(path if path in settings else os.path.basename(path)))
     if names:
-        named = names[:_MAX_NAMED] + ([f"{len(names) - _MAX_NAMED} more"] if names[_MAX_NAMED:] else [])
+        named = names[:_MAX_NAMED]
+        if len(names) > _MAX_NAMED:
+            named.append(f"{len(names) - _MAX_NAMED} more")
         plan.warnings.append(f"These still mention the old path, and are left as they are: {listed(named)}.")
