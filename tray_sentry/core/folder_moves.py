@@ -122,6 +122,15 @@ class FolderMoves:
         has_git = self._disk.exists(self._layout.flavour.join(folder, ".git"))
         return not has_git and all(name.startswith(".") for name in files)
 
+    def taken_by_a_stranger_at(self, path: str) -> float:
+        """When the folder at that path took the place of an unrelated project. Zero if it took none's."""
+        known = self._known.all_at(path)
+        earlier = [project for project in known if self.has_left(project) and not self.is_kin(project, path)]
+        if not earlier:
+            return 0
+        last_seen = max(project.last_seen for project in earlier)
+        return max(last_seen, identity.birth_time(self._disk, path))
+
     def is_kin(self, project: KnownProject, folder: str) -> bool:
         """Whether one is a copy or a clone of the other."""
         marks = self._known.marks_of(folder)

@@ -32,6 +32,7 @@ UNDOING = "undoing.json"
 DAMAGED = "damaged.json"
 KEEP = 100
 _COARSEST_FILE_TIME = 2
+_SIGNS_OF_DAMAGE = (ValueError, LookupError, TypeError, RecursionError)
 
 
 class _Group(NamedTuple):
@@ -47,7 +48,7 @@ def _read(path: Path) -> Plan:
         return Plan.from_record(json.loads(path.read_bytes()))
     except NewerFormat:
         raise Refused(f"The journal {short_path(str(path))} cannot be read: a newer tray-sentry wrote it.") from None
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except _SIGNS_OF_DAMAGE:
         aside = path.with_name(DAMAGED)
         os.replace(path, aside)
         what = "undone" if path.name == DONE else "finished or undone"
@@ -207,6 +208,17 @@ def numbered(number: str) -> Journal | None:
     """One that is complete."""
     path = _folder() / number / DONE
     return Journal(path, _read(path)) if path.exists() else None
+
+
+def completed() -> Iterator[Journal]:
+    """The oldest first. This changes nothing, and passes over one that cannot be read."""
+    for folder in _numbered():
+        path = folder / DONE
+        try:
+            plan = Plan.from_record(json.loads(path.read_bytes()))
+        except (OSError, NewerFormat, *_SIGNS_OF_DAMAGE):
+            continue
+        yield Journal(path, plan)
 
 
 def can_undo(since: float = 0) -> bool:

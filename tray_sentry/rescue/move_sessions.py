@@ -39,6 +39,8 @@ class Request:
     """Sessions that are in their homes already. Own notes that they left behind are fetched."""
     profile: str = ""
     """Needed only without sessions."""
+    lists_notes: bool = False
+    """The person has a list to choose notes from, and so needs no command for those that stay."""
     skip_running: bool = False
     """With many chosen, one running session should not hold back the rest."""
     is_sorting: bool = False
@@ -167,12 +169,26 @@ class _Rescue:
                 self._plan.warnings.append(f"{_name(note)} stays, since memory is off in {short_path(home.path)}.")
             elif move := self._note_move(note, home, going):
                 homes[move] = home.path
-        staying = [note for note in offered if note.editor and note.path not in going]
-        if staying and self._plan.session_ids:
-            self._plan.warnings.append(how_to_fetch(staying, self._home_of_an_editor(staying[0])))
+        self._name_those_that_stay([note for note in offered if note.editor and note.path not in going])
 
         lines = move_notes.plan(self._planner, list(homes))
         return [TextRow(line, home) for line, home in zip(lines, homes.values(), strict=True)]
+
+    def _name_those_that_stay(self, staying: list[Note]) -> None:
+        """By home, since the command names one."""
+        moving = set(self._plan.session_ids)
+        if not moving:
+            return
+        by_home: dict[str, list[Note]] = {}
+        for note in staying:
+            assert note.editor is not None
+            if note.editor.id in moving or not note.loaded_by:
+                by_home.setdefault(destination.path_of(note.editor, self._request.choice), []).append(note)
+        for home, group in by_home.items():
+            if self._request.lists_notes:
+                self._plan.warnings.append(_why_they_stay(group))
+            else:
+                self._plan.warnings.append(how_to_fetch(group, home or self._home_of_an_editor(group[0])))
 
     def _home_of_an_editor(self, note: Note) -> str:
         return destination.home_of(self._profile, note.editor, self._request.choice).path
@@ -213,10 +229,17 @@ def staying_behind(staying: list[Note]) -> str:
     return f"{listed(names)} {'stays' if len(staying) == 1 else 'stay'} behind"
 
 
+def _why_they_stay(staying: list[Note]) -> str:
+    if all(note.is_own for note in staying):
+        return f"{staying_behind(staying)}."
+    if all(note.loaded_by for note in staying):
+        return f"{staying_behind(staying)}, in the memory of {short_path(staying[0].loaded_by)}."
+    return f"{staying_behind(staying)}, since others wrote there too."
+
+
 def how_to_fetch(staying: list[Note], home: str) -> str:
-    why = "" if all(note.is_own for note in staying) else ", since others wrote there too"
     command = f"tray-sentry rescue --note {commands.path_word(staying[0].path)} --to {commands.path_word(home)}"
-    return f"{staying_behind(staying)}{why}. `{command}` moves {'it' if len(staying) == 1 else 'the first'}."
+    return f"{_why_they_stay(staying)} `{command}` moves {'it' if len(staying) == 1 else 'the first'}."
 
 
 def _name(note: Note) -> str:

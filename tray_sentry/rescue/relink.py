@@ -65,6 +65,11 @@ class _Relink:
                 result.warnings.append(
                     f"{short_path(relocation.move.old)} still exists. It will have no history or memory."
                 )
+            if relocation.is_taken_by_kin:
+                result.warnings.append(
+                    f"{short_path(relocation.move.old)} is a copy or a clone of this project, and has these sessions "
+                    "and notes now. If you go on working there, you need no relink."
+                )
             relink_pointers.worktrees(result, layout, relocation.move)
             relink_pointers.warn_of_mentions(result, self._profiles, relocation.move, self._moved_notes)
         if not self._full:

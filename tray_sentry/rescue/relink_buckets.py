@@ -183,9 +183,8 @@ class StoreRelink:
     def memories(self, bucket: Bucket) -> tuple[str, str]:
         """Its memory folder, and that of its new folder."""
         source_bucket = os.path.join(self._planner.store.root, bucket.name)
-        return self._layout.memory_in(source_bucket), self._layout.memory_in(
-            self._planner.bucket_for(bucket.new_folder)
-        )
+        target_bucket = self._planner.bucket_for(bucket.new_folder)
+        return self._layout.memory_in(source_bucket), self._layout.memory_in(target_bucket)
 
     def name_notes_written_since(self, bucket: Bucket) -> None:
         """For a memory that moves as a whole, although another project has had it for a while."""
@@ -225,7 +224,8 @@ class StoreRelink:
 
     def _without_the_successors(self, paths: list[str], memory: str) -> list[str]:
         index = os.path.join(memory, notes.INDEX)
-        later = [path for path in paths if path != index and self._is_the_successors(os.lstat(path).st_mtime)]
+        own_files = [path for path in paths if path != index] or paths  # An index that is alone is itself the note.
+        later = [path for path in own_files if self._is_the_successors(os.lstat(path).st_mtime)]
         if not later:
             return paths
         self._say_it_stays(listed([plain(os.path.basename(path)) for path in later[:_MAX_NAMED]]))

@@ -22,6 +22,8 @@ class Relocation:
     is_proven: bool = False
     taken_at: float | None = None
     """When another folder took the old path. What began there since is that one's."""
+    is_taken_by_kin: bool = False
+    """Whether that folder is a copy or a clone of the project."""
 
 
 def relocations(profiles: list[IndexedProfile], old: str, new: str) -> list[Relocation]:
@@ -75,6 +77,7 @@ def _note_a_successor(profiles: list[IndexedProfile], relocation: Relocation) ->
         relocation.is_proven = True
         if not layout.disk.is_folder(old) or layout.start_dir(old) != old or moves.is_husk(old):
             return
+        relocation.is_taken_by_kin = moves.is_kin(project, old)
         born = identity.birth_time(layout.disk, old)
         if born > project.last_seen:
             relocation.taken_at = born

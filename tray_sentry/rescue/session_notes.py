@@ -9,6 +9,8 @@ from tray_sentry.core import notes
 from tray_sentry.core.layout import Place
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
+from tray_sentry.rescue import note_trail
+from tray_sentry.rescue.note_trail import EarlierMove
 from tray_sentry.sessions import destination, touches
 from tray_sentry.sessions.destination import Choice
 from tray_sentry.sessions.indexed_profile import IndexedProfile
@@ -18,7 +20,7 @@ from tray_sentry.sessions.work_reader import WorkReader
 
 @dataclass(frozen=True)
 class Note:
-    """One that no home loads, and that could come along."""
+    """One that could come along."""
 
     path: str
     memory_dir: str
@@ -26,6 +28,8 @@ class Note:
     """One of the sessions created it, and all that changed it belong in one home. It goes with them unasked."""
     editor: Session | None = field(default=None, compare=False)
     """One of the sessions that changed it."""
+    loaded_by: str = field(default="", compare=False)
+    """The home that has it now, if any. Such a note never goes unasked."""
 
 
 @dataclass
@@ -35,6 +39,13 @@ class _History:
     creators: list[Session] = field(default_factory=list)
     editors: list[Session] = field(default_factory=list)
     """The creators too."""
+
+    def take(self, move: EarlierMove) -> "_History":
+        """Takes out what belongs to the note that this move took away."""
+        taken = _History(list(filter(move.came_after, self.creators)), list(filter(move.came_after, self.editors)))
+        self.creators = [session for session in self.creators if not move.came_after(session)]
+        self.editors = [session for session in self.editors if not move.came_after(session)]
+        return taken
 
 
 class SessionNotes:
@@ -50,8 +61,12 @@ class SessionNotes:
         """The sessions' own come first."""
         found = []
         for memory_dir in dict.fromkeys([*map(os.path.realpath, further_memory_dirs), *self._users]):
-            if self._holds_unloaded_notes(memory_dir):
-                paths = notes.notes_in(memory_dir) or [os.path.join(memory_dir, notes.INDEX)]
+            if not notes.count_notes(memory_dir):
+                continue
+            paths = notes.notes_in(memory_dir) or [os.path.join(memory_dir, notes.INDEX)]
+            if home := self._home_that_loads(memory_dir):
+                found += self._made_by_those_that_leave(home, memory_dir, paths)
+            else:
                 found += [self._note(path, memory_dir) for path in paths]
         return sorted(found, key=lambda note: not note.is_own)
 
@@ -122,10 +137,23 @@ class SessionNotes:
     def _home_that_loads(self, memory_dir: str) -> Place | None:
         return self._homes_by_memory.get(self._layout.flavour.fold(os.path.realpath(memory_dir)))
 
-    def _holds_unloaded_notes(self, memory_dir: str) -> bool:
-        return bool(notes.count_notes(memory_dir)) and not self._home_that_loads(memory_dir)
-
     # Who wrote what
+
+    def _made_by_those_that_leave(self, home: Place, memory_dir: str, paths: list[str]) -> list[Note]:
+        leaving = {session.id for session in self._users.get(memory_dir, []) if self._leaves(session, home)}
+        if not leaving:
+            return []
+        found = []
+        for path in paths:
+            creators = [session for session in self._history(path).creators if session.id in leaving]
+            if creators:
+                found.append(Note(path, memory_dir, editor=creators[0], loaded_by=home.path))
+        return found
+
+    def _leaves(self, session: Session, home: Place) -> bool:
+        """Whether it goes to a home with another memory."""
+        path = destination.path_of(session, self._choice)
+        return bool(path) and self._profile.verdicts.place(path).memory_id != home.memory_id
 
     def _note(self, path: str, memory_dir: str) -> Note:
         history = self._history(path)
@@ -145,8 +173,7 @@ class SessionNotes:
         return None
 
     def _history(self, path: str) -> _History:
-        folder = os.path.normcase(os.path.realpath(os.path.dirname(path)))
-        return self._histories.get((folder, touches.name_digest(path)), _History())
+        return self._histories.get(_key_of(path), _History())
 
     @cached_property
     def _histories(self) -> dict[tuple[str, str], _History]:
@@ -167,7 +194,27 @@ class SessionNotes:
                     history.editors.append(session)
                     if name in counts.created_notes:
                         history.creators.append(session)
+        _follow_earlier_moves(histories)
         return histories
+
+
+def _key_of(path: str) -> tuple[str, str]:
+    folder = os.path.realpath(os.path.dirname(path))
+    return os.path.normcase(folder), touches.name_digest(path)
+
+
+def _follow_earlier_moves(histories: dict[tuple[str, str], _History]) -> None:
+    if not histories:
+        return
+    for move in note_trail.earlier_moves():
+        history = histories.get(_key_of(move.source))
+        if history is None:
+            continue
+        taken = history.take(move)
+        if move.target:
+            at_target = histories.setdefault(_key_of(move.target), _History())
+            at_target.creators += taken.creators
+            at_target.editors += taken.editors
 
 
 def _notes_among(guesses: list[str], memory_dirs: list[str]) -> dict[str, str]:

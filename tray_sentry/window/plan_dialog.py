@@ -82,6 +82,10 @@ class PlanDialog(widgets.Dialog):
         """Made on Tk's thread from the choices, and run off it."""
         raise NotImplementedError
 
+    def advice(self, preview: Preview) -> list[str]:
+        """What can still be chosen in this dialog."""
+        return []
+
     def close(self) -> None:
         if self._progress is None:
             self.destroy()
@@ -96,13 +100,15 @@ class PlanDialog(widgets.Dialog):
             if asked == self._asked and self.winfo_exists():
                 self._shown = preview
                 title = "There is nothing to move yet" if preview.is_empty else preview.title
-                self.show(title, preview.lines, preview.warnings)
+                self.show(title, preview.lines, [*preview.warnings, *self.advice(preview)])
                 widgets.enable(self.go, not preview.is_empty)
 
         self.context.tasks.run(lambda catalog: previewer(catalog.refresh()), show, self.refuse)
 
     def show(self, headline: str, lines: list[str], warnings: list[str]) -> None:
         self.headline.configure(text=headline)
+        if earlier := warnings[:-_LAST_WARNINGS]:  # There is no room for them below, and the list can scroll.
+            lines = [*lines, "", *earlier]
         self.preview.configure(text=_summary(lines))
         self.warnings.configure(text="\n".join(warnings[-_LAST_WARNINGS:]), style="warn.TLabel")
 

@@ -18,10 +18,18 @@ from tray_sentry.window.plan_dialog import PlanDialog, Previewer
 _MAX_NOTE_ROWS = 5
 
 
+def _origin_of(note: rescue.Note) -> str:
+    if note.is_own:
+        return "Written by one of these sessions"
+    if note.loaded_by:
+        return f"In the memory of {short_path(note.loaded_by)}"
+    return "Not written by these sessions alone"
+
+
 class RescueDialog(PlanDialog):
     def __init__(self, context: Context, request: rescue.Request, memory_dirs: tuple[str, ...] = ()) -> None:
         super().__init__(context, "Move to a project", "Move")
-        self._request = dataclasses.replace(request, skip_running=True)
+        self._request = dataclasses.replace(request, skip_running=True, lists_notes=True)
         self._memory_dirs = memory_dirs
         self._targets = [""]
         self._offered: list[rescue.Note] = []
@@ -86,8 +94,7 @@ class RescueDialog(PlanDialog):
         self.chosen = {number for number, note in enumerate(offered) if note.is_own}
         self.notes.delete(*self.notes.get_children())
         for number, note in enumerate(offered):
-            origin = "Written by one of these sessions" if note.is_own else "Not written by these sessions alone"
-            self.notes.insert("", "end", str(number), values=[descriptions[number] or origin])
+            self.notes.insert("", "end", str(number), values=[descriptions[number] or _origin_of(note)])
             self._mark(number)
         if offered:
             self.notes.configure(height=min(len(offered), _MAX_NOTE_ROWS))
@@ -114,6 +121,13 @@ class RescueDialog(PlanDialog):
         self.go.configure(text="Move", command=self.carry_out)
         request = self._current()
         return lambda catalog: rescue.preview(catalog, request)
+
+    def advice(self, preview: Preview) -> list[str]:
+        staying = [note for number, note in enumerate(self._offered) if note.editor and number not in self.chosen]
+        if not staying or not preview.session_ids:
+            return []
+        pronoun = "it" if len(staying) == 1 else "them"
+        return [f"Tick {pronoun} above to move {pronoun} too."]
 
     def refuse(self, error: BaseException) -> None:
         if isinstance(error, StillRunning) and self.winfo_exists():

@@ -50,11 +50,14 @@ def preview(catalog: Catalog, request: Request) -> Preview:
 
 
 def _with_a_project(profile: IndexedProfile, strays: list[Session]) -> list[Session]:
-    """One whose project has moved away waits for the relink."""
+    """One whose project has moved away waits for the relink, even if another project has taken that path."""
     moves = FolderMoves(profile.layout, profile.checker.known)
     projects = {session.project for session in strays if session.project}
     present = {path for path in projects if profile.layout.disk.presence(path) != GONE and not moves.is_husk(path)}
-    return [session for session in strays if session.project in present]
+    taken_at = {path: moves.taken_by_a_stranger_at(path) for path in present}
+    return [
+        session for session in strays if session.project in present and session.started >= taken_at[session.project]
+    ]
 
 
 def sorting(
@@ -72,11 +75,8 @@ def sorting(
         request = Request(chosen, profile=profile.root, skip_running=True, is_sorting=True)
         if only_known:
             request.sessions = [session for session in chosen if session.assessment.misplaced]
-            request.moved_earlier = [
-                session
-                for session in chosen
-                if session.was_moved and session.project and not session.assessment.misplaced
-            ]
+            moved = [session for session in chosen if session.was_moved and not session.assessment.misplaced]
+            request.moved_earlier = _with_a_project(profile, moved)
         WorkReader(profile).update(request.sessions, progress)
         if only_known:
             request.sessions = _with_a_project(profile, request.sessions)
