@@ -2,28 +2,41 @@
 
 import os
 import sys
+import time
 
-from tray_sentry.core import commands
+from tray_sentry.core import added_memory, commands, held_memory
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.config import ConfigError
 from tray_sentry.core.disk import Disk
-from tray_sentry.core.layout import Layout
+from tray_sentry.core.layout import Layout, Place
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.quickjson import load_object, quote, text_of
 
 
-def _has_nothing_to_say(own: OwnFiles, root: str) -> bool:
+def _answer_at_home(own: OwnFiles, root: str, session_id: str, place: Place) -> str:
+    """As `actions.plugin` would."""
+    kept = [
+        f'"launch":{quote(root)}',
+        f'"session_id":{quote(session_id)}',
+        f'"settled":{{{quote(root)}:{quote(root)}}}',
+        f'"launch_memory":{quote(place.memory_dir or "")}',
+        f'"fingerprint":{quote(held_memory.fingerprint(place))}',
+        f'"checked_at":{time.time()}',
+    ]
+    return f'{{"kept":{{{",".join(kept)}}},"watch":{quote(held_memory.change_signal(own))}}}'
+
+
+def quick_answer(own: OwnFiles, root: str, session_id: str) -> str:
+    """To a session's first question. Empty if that takes the whole program."""
     try:
         checker = FolderChecker.load(Layout(Disk()), own, Prefs(own))
-        return not checker.verdict(root).misplaced
     except ConfigError:
-        return True  # The hook has said so.
-
-
-def _answer_with_silence(root: str) -> None:
-    answer = '{"kept":{"launch":' + quote(root) + "}}"
-    os.write(1, answer.encode())
+        return f'{{"kept":{{"launch":{quote(root)}}}}}'  # The hook has said so.
+    verdict = checker.verdict(root)
+    if not checker.is_at_home_in_one(verdict) or added_memory.read(own, session_id).projects:
+        return ""
+    return _answer_at_home(own, root, session_id, verdict.start)
 
 
 def _ask_the_whole_program(own: OwnFiles, question: bytes) -> int:
@@ -38,7 +51,7 @@ def main(own: OwnFiles) -> int:
     question = load_object(data)
     root = text_of(question, "root")
     is_first_look = question.get("ask") == "look" and question.get("kept") == {"launch": root}
-    if is_first_look and _has_nothing_to_say(own, root):
-        _answer_with_silence(root)
+    if is_first_look and (answer := quick_answer(own, root, text_of(question, "id"))):
+        os.write(1, answer.encode())
         return 0
     return _ask_the_whole_program(own, data)

@@ -18,15 +18,18 @@ class Plugin:
         world.automatic()
         self.world = world
         self.shop, self.blog = world.project("shop", CART=""), world.project("blog", POST="")
-        self.process = world.launch(world.user)
-        self.id = self.process.entry["sessionId"]
-        self.transcript = world.session(world.user, session_id=self.id)
-        self.root, self.turn, self.heard = world.user, "done", BOTH
-        self.kept = {"launch": str(world.user)}
+        self.start_in(world.user)
 
-    def ask(self, ask="look", name=None):
+    def start_in(self, folder):
+        self.process = self.world.launch(folder)
+        self.id = self.process.entry["sessionId"]
+        self.transcript = self.world.session(folder, session_id=self.id)
+        self.root, self.turn, self.heard = folder, "done", BOTH
+        self.kept = {"launch": str(folder)}
+
+    def ask(self, ask="look", name=None, **more):
         question = {"ask": ask, "name": name, "id": self.id, "root": str(self.root), "turn": self.turn}
-        question |= {"heard": self.heard, "kept": self.kept}
+        question |= {"heard": self.heard, "kept": self.kept, **more}
         done = CliRunner().invoke(cli, ["answer-plugin"], input=json.dumps(question), catch_exceptions=False)
         answer = json.loads(done.stdout)
         self.kept = answer.get("kept", self.kept)
@@ -103,7 +106,7 @@ def test_a_stray_has_a_status_and_gets_a_row_once_its_project_shows(plugin):
 
 
 def test_on_arrival_the_memory_is_handed_over(world, plugin):
-    assert plugin.ask("index") == {"files": []}
+    assert plugin.ask("index") == {"files": [], "added": []}
     plugin.ask("home", "shop")
     answer = plugin.cd(plugin.shop)
     assert "Moved to shop" in answer["say"]

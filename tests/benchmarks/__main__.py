@@ -19,6 +19,7 @@ PARTS = {
     "rest": daemon.rest,
     "soak": daemon.soak,
     "plugin": starts.plugin,
+    "tool-calls": starts.tool_calls,
     **{f"many-{name}": getattr(many_folders, name) for name in ("audit", "ready", "alert", "hook", "rest", "window")},
 }
 

@@ -12,6 +12,7 @@ import time
 from functools import partial
 
 from tests.support import workstation
+from tests.support.app import App
 from tests.support.claude import Claude
 from tests.support.desktop import Desktop
 from tests.support.world import COMMAND, World, until
@@ -92,8 +93,45 @@ def plugin():
             runs = {name: partial(claude.ask, world.home, CLAUDE_CONFIG_DIR=str(p)) for name, p in profiles.items()}
             times = side_by_side(runs, rounds)
         ours, empty = (f"{ratio(times, name, 'none') - 1:+.1%}" for name in ("ours", "empty"))
-        result = f"{ours} on {statistics.median(times['none']):.2f} s (an empty plugin: {empty}); target +5%"
+        result = f"{ours} on {statistics.median(times['none']):.2f} s (an empty plugin: {empty})"
         yield f"The plugin, in claude -p at home, answer after {seconds} s", result
+
+
+def tool_calls():
+    """One turn of 50 reads in a project, in a session that is running, beside a plugin whose module does nothing."""
+    with World.apart() as world, Claude(world) as claude:
+        world.automatic()
+        shop = world.project("shop", CART="")
+        world.cli("setup", "--yes", "--no-start", "--no-autostart")
+        module = world.claude_dir / "skills/tray-sentry/hooks/register.js"
+        scripts = {"ours": module.read_text(), "empty": "export function register(on) {}\n"}
+        files = [world.write(shop / f"folder{number}/a.py", "x") for number in range(50)]
+
+        def seconds(script, folder, count):
+            module.write_text(script)
+            app = App(claude, folder, "--allowedTools", f"Read(/{shop}/**)")
+            app.turn("first")
+            time.sleep(1)  # For the question that follows a turn.
+            began = time.perf_counter()
+            app.turn("second", *[("Read", {"file_path": path}) for path in files[:count]])
+            took = time.perf_counter() - began
+            app.close()
+            return took
+
+        def rounds(folder, count):
+            times = {name: [] for name in scripts}
+            for _ in range(9):
+                for name, script in scripts.items():
+                    times[name].append(seconds(script, folder, count))
+            return times
+
+        for label, folder in {"at home": shop, "in a stray, with the first": world.user}.items():
+            times = rounds(folder, 50)
+            result = f"{ratio(times, 'ours', 'empty'):.3f}x of {statistics.median(times['empty']):.2f} s"
+            yield f"50 tool calls {label}", f"{result}; budget 1.05x"
+        times = rounds(world.user, 1)
+        extra = statistics.median(times["ours"]) - statistics.median(times["empty"])
+        yield "The first tool call in another project", f"+{extra * 1000:.0f} ms; budget 250 ms"
 
 
 def _first_audit(world, count):

@@ -12,6 +12,7 @@ from tests.support.terminal import Terminal
 from tests.support.world import until
 
 CURRENT, OLD = "2.1.358", "2.0.65"
+SUBTASK = "Do the SUBTASK."
 
 
 def program(release):
@@ -39,10 +40,13 @@ class _Api(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         self.server.may_answer.wait(120)
         time.sleep(self.server.seconds_to_answer)
-        usage = {"input_tokens": 1, "output_tokens": 1}
+        tokens = self.server.tokens_used.pop(0) if self.server.tokens_used else 1
+        usage = {"input_tokens": tokens, "output_tokens": 1}
         message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "content": []}
         block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Understood."}, "end_turn"
-        if self.server.tool_calls and request.get("tools") and (call := self.server.tool_calls.pop(0)):
+        is_a_subagents = SUBTASK in json.dumps(request["messages"][0])
+        calls = self.server.subagent_calls if is_a_subagents else self.server.tool_calls
+        if calls and request.get("tools") and (call := calls.pop(0)):
             block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": call[0], "input": {}}
             delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(call[1], default=str)}, "tool_use"
         events = {
@@ -70,6 +74,10 @@ class Claude:
         self.may_answer.set()
         self._api.tool_calls = self.tool_calls = []
         """What the model answers next: a tool's name and input, or None for the end of a turn."""
+        self._api.subagent_calls = self.subagent_calls = []
+        """The same for a subagent whose prompt is SUBTASK."""
+        self._api.tokens_used = self.tokens_used = []
+        """What the next answers count as. A large number makes Claude Code compact the conversation."""
         threading.Thread(target=self._api.serve_forever, args=[0.05], daemon=True).start()
         temp = self.world.env["TMPDIR"]
         self.env = {

@@ -22,6 +22,10 @@ from tray_sentry.state.config_file import ConfigFile
 
 OLDER_HOOK = hooks.OLDER
 SHELLS = list(shell.SHELLS)
+_FOLLOWING_OFFER = (
+    "A session that starts outside your projects can get a project's memory as soon as it works there. "
+    "`tray-sentry prefs follow_memory on` turns that on."
+)
 
 
 def guard_script(name: str) -> str:
@@ -115,6 +119,7 @@ class Setup:
                 changes += self._syntax_changes(layout)
                 changes += self._hook_changes(layout)
                 changes += self._plugin_changes(layout)
+        changes += self._following_changes(catalog)
         changes += self._login_changes()
         changes += self._guard_changes()
         if on_path.is_needed():
@@ -168,6 +173,14 @@ class Setup:
         what = f"Add /home, which moves a running session, as a plugin in {_shown(folder)}"
         return _unless_done(partial(plugin.is_current, folder), what, partial(plugin.install, folder))
 
+    def _following_changes(self, catalog: Catalog) -> list[Change]:
+        """Only for a new installation. An earlier one is offered it."""
+        has_auto_homes = catalog.main.config.auto_homes if self.auto_homes is None else self.auto_homes
+        is_new = not launcher.script_file().exists() and not prefs.load().follow_memory_asked
+        if not (is_new and has_auto_homes and self.hook and self.with_plugin):
+            return []
+        return [Change(switches.FOLLOW_MEMORY_LABEL, partial(switches.switch_following, True))]
+
     def _login_changes(self) -> list[Change]:
         if not self.at_login or autostart.was_turned_off():
             return []
@@ -191,6 +204,7 @@ class Setup:
 
     def carry_out(self, catalog: Catalog, changes: list[Change]) -> Result:
         message = "Set up." if changes else "Already set up; nothing to change."
+        was_installed = launcher.script_file().exists()
         result = make_all(changes, message)
         if self.hook:
             result = _with_hook_obstacles(result)
@@ -205,6 +219,8 @@ class Setup:
         ledger.set_flag(plugin.DECLINED, not (self.hook and self.with_plugin))
         if not self.hook:
             ledger.set_flag(hooks.DECLINED, True)
+        if was_installed and switches.is_following_on_offer():
+            result.warnings.append(_FOLLOWING_OFFER)
         if self.at_login and autostart.was_turned_off():
             result.warnings.append("Start at login stays off, as you left it.")
         return result

@@ -115,8 +115,9 @@ def prune_flags(catalog: Catalog) -> None:
     Flags(own, flags.REMINDED).prune(older_than=_DAY)
     running_pids = {str(launch.pid) for profile in catalog.profiles for launch in profile.open_sessions.registered}
     Flags(own, flags.MEMORY_OF).prune(older_than=_DAY, keep=running_pids)
-    rescued = Flags(own, flags.RESCUED)
-    rescued.prune(older_than=30 * _DAY, keep=catalog.index.existing_among(rescued.names()))
+    for kind in (flags.RESCUED, flags.ADDED_MEMORY):
+        by_session = Flags(own, kind)
+        by_session.prune(older_than=30 * _DAY, keep=catalog.index.existing_among(by_session.names()))
 
 
 def open_window(page: str = "", *arguments: str) -> Result:

@@ -16,6 +16,7 @@ from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import prefs
 
 AUTO_HOMES_LABEL = "Treat every project as its own home"
+FOLLOW_MEMORY_LABEL = "Give a stray session the memory of projects it works in"
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,30 @@ def _switch_titles(on: bool) -> None:
     prefs.update(titles=on, titles_asked=True)
 
 
+def switch_following(on: bool) -> None:
+    prefs.update(follow_memory=on, follow_memory_asked=True)
+
+
+def _switch_following(catalog: Catalog, on: bool) -> Result:
+    switch_following(on)
+    if on and not plugin.is_on():
+        return Result("", warnings=["That takes the plugin, which is off. `tray-sentry plugin on` turns it on."])
+    return Result("")
+
+
+def is_following_on_offer() -> bool:
+    """Until it was turned on or off once."""
+    preferences = prefs.load()
+    return plugin.is_on() and not (preferences.follow_memory or preferences.follow_memory_asked)
+
+
 SWITCHES = {
     "auto_homes": Switch(AUTO_HOMES_LABEL, lambda catalog: catalog.main.config.auto_homes, folders.set_auto_homes),
     "notifications": _preference("notifications", "Show notifications"),
     "notify_headless": _preference("notify_headless", "Notify me of scripts' runs too, once a day per folder"),
     "warn_headless": _preference("warn_headless", "Warn Claude in scripts' runs too"),
     "auto_move": _preference("auto_move", "Move a running session to its project unasked"),
+    "follow_memory": Switch(FOLLOW_MEMORY_LABEL, lambda catalog: prefs.load().follow_memory, _switch_following),
     "titles": _local("Show sessions' titles", lambda: prefs.load().titles, _switch_titles),
     "autostart": Switch("Start at login", lambda catalog: autostart.is_on(), _switch_autostart),
     "hook": Switch("Warn inside the session", lambda catalog: hooks.is_warning_on(), _switch_hook),

@@ -9,11 +9,12 @@ from tray_sentry.audit.advice import Adviser
 from tray_sentry.audit.findings import Finding
 from tray_sentry.audit.report import FolderRow, Report, Week, WeekCounter, most_used_first
 from tray_sentry.core import rule
+from tray_sentry.core.entrypoints import is_a_script
 from tray_sentry.core.known_folders import group_of
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.indexed_profile import IndexedProfile
-from tray_sentry.sessions.session import HEADLESS, Session, iso
+from tray_sentry.sessions.session import Session, iso
 
 _LATEST_PRINTABLE_TIME = 32e9
 
@@ -104,7 +105,7 @@ class _Count:
             tally = tallies[key]
             tally.starts.append(row.started)
             tally.last_used = max(tally.last_used, row.modified)
-            if row.entrypoint.startswith(HEADLESS):
+            if is_a_script(row.entrypoint):
                 tally.headless += 1
         return list(tallies.values())
 

@@ -228,6 +228,19 @@ class FolderChecker:
             return self.traits.is_in_repository(start.path)
         return status != rule.HOMELESS
 
+    def is_above_several(self, verdict: rule.Verdict) -> bool:
+        """Whether the start is a home that is no repository and holds other homes, as ~/code with a CLAUDE.md does."""
+        start = verdict.start
+        if verdict.project is None or verdict.project.key != start.key or start.twins:
+            return False
+        if self.config.auto_homes and self.traits.holds_several_projects(start.path):
+            return True
+        return len(self.listed.beneath(start.path)) > 1
+
+    def is_at_home_in_one(self, verdict: rule.Verdict) -> bool:
+        """Whether all that lies in the start folder is one project, whose memory a start there loads."""
+        return verdict.status in (rule.HOME, rule.WORKTREE) and not self.is_above_several(verdict)
+
     def choices(self, start_dir: str = "", limit: int = CHOICES) -> list[str]:
         """The likeliest homes for a start that belongs to none: those beneath it, and then by last use."""
         found: list[str] = []

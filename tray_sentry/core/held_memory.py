@@ -3,12 +3,14 @@
 This is the one record of that, for the hook, the plugin and the daemon: a flag by process id.
 """
 
-from tray_sentry.core import flags
+from tray_sentry.core import flags, notes
 from tray_sentry.core.flags import Flags
+from tray_sentry.core.layout import Place
 from tray_sentry.core.own_files import OwnFiles
 
 _CLOCK_SLACK = 5
 """The hook may run a little before its process is registered."""
+_ANY_MEMORY = "memory"
 
 
 class HeldMemory:
@@ -37,3 +39,27 @@ def write(own: OwnFiles, pid: str, held: HeldMemory) -> None:
     if held.handed != held.folder:
         text += f"\0{held.handed}"
     Flags(own, flags.MEMORY_OF).try_to_set(pid, text)
+
+
+def fingerprint(place: Place) -> str:
+    """It changes when a start there would load something else."""
+    from tray_sentry.core import identity
+
+    if place.memory_dir is None:
+        return identity.digest("m")
+    look = place.layout.disk.look_natively
+    index = look(b"", notes.index_as_claude_reads_it, place.memory_dir)
+    return identity.digest("m", place.memory_dir, index or place.layout.notes_in(place.memory_dir))
+
+
+def change_signal(own: OwnFiles) -> str:
+    """A file whose time tells running sessions to check their memory."""
+    return Flags(own, flags.CHANGED).path(_ANY_MEMORY)
+
+
+def signal_a_change(own: OwnFiles) -> None:
+    Flags(own, flags.CHANGED).try_to_set(_ANY_MEMORY)
+
+
+def last_change(own: OwnFiles) -> float:
+    return Flags(own, flags.CHANGED).time_of(_ANY_MEMORY)

@@ -46,7 +46,7 @@ def count_notes(memory_dir: str | None) -> int:
         return 0
     if found := notes_in(memory_dir):
         return len(found)
-    lines = read_index(memory_dir).split(b"\n")
+    lines = index_as_claude_reads_it(memory_dir).split(b"\n")
     has_more_than_headings = any(line.strip() and not line.startswith(b"#") for line in lines)
     return 1 if has_more_than_headings else 0
 
@@ -57,7 +57,15 @@ def read_index(memory_dir: str) -> bytes:
     try:
         if os.path.islink(long_path(path)) and not _leads_into(path, memory_dir):
             return b""
-        return read_file(path, MAX_INDEX_BYTES, cut=True)
+    except (OSError, ValueError):
+        return b""
+    return index_as_claude_reads_it(memory_dir)
+
+
+def index_as_claude_reads_it(memory_dir: str) -> bytes:
+    """Wherever a link leads, such as into a repository of dotfiles."""
+    try:
+        return read_file(memory_dir + os.sep + INDEX, MAX_INDEX_BYTES, cut=True)
     except (OSError, ValueError):
         return b""
 

@@ -15,6 +15,8 @@ class Prefs:
     warn_headless = True
     checkpoints = False
     auto_move = False
+    follow_memory = False
+    follow_memory_asked = False
     titles = False
     titles_asked = False
     machine = ""

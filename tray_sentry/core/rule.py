@@ -50,6 +50,7 @@ class Verdict:
 
     __slots__ = (
         "gaps",
+        "has_added_memory",
         "held",
         "home",
         "is_quiet",
@@ -79,6 +80,8 @@ class Verdict:
         """The instructions that a session's record shows to be missing."""
         self.held = start
         """The folder whose memory the session has."""
+        self.has_added_memory = False
+        """It would lack its project's memory, had the plugin not added that."""
 
     @property
     def misplaced(self) -> bool:
@@ -89,7 +92,7 @@ class Verdict:
         """Whether it deserves a notification and the badge."""
         if self.status == HOMELESS:
             return not self.is_quiet or self.project is not None
-        return self.status == SUBDIR and MEMORY in self.loses
+        return self.status == SUBDIR and (MEMORY in self.loses or self.has_added_memory)
 
     @property
     def is_alias(self) -> bool:
@@ -159,12 +162,31 @@ def holding(verdict: Verdict, held: Verdict) -> Verdict:
     loses = [what for what in verdict.loses if what != MEMORY]
     if lacks_memory:
         loses.insert(0, MEMORY)
-    result = Verdict(verdict.status, verdict.start, verdict.home, tuple(loses))
+    result = _with_losses(verdict, tuple(loses))
+    result.held = held.start
+    return result
+
+
+def with_added_memory(verdict: Verdict, added: list[Place]) -> Verdict:
+    """For a session that was given these projects' memory where it is."""
+    home = verdict.suggested
+    if MEMORY not in verdict.loses or verdict.memory_loss:
+        return verdict
+    if home and not any(project.memory_id == home.memory_id for project in added):
+        return verdict
+    result = _with_losses(verdict, tuple(what for what in verdict.loses if what != MEMORY))
+    result.held = verdict.held
+    result.has_added_memory = True
+    return result
+
+
+def _with_losses(verdict: Verdict, loses: tuple[str, ...]) -> Verdict:
+    result = Verdict(verdict.status, verdict.start, verdict.home, loses)
     result.project = verdict.project
     result.suggested = verdict.suggested
     result.is_quiet = verdict.is_quiet
     result.gaps = verdict.gaps
-    result.held = held.start
+    result.lost_files = verdict.lost_files
     return result
 
 

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from tray_sentry import state
 from tray_sentry.audit.advice import for_a_script
-from tray_sentry.core import messages
+from tray_sentry.core import added_memory, messages
 from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.text import counted, folder_label, folder_name
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.following import Following
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import MAX_ANNOUNCED, Group, Session, grouped
 from tray_sentry.state.notices import Topic
@@ -56,13 +58,29 @@ class Alerts:
         """For a quiet start that has begun to work in a project. Any other was announced when it started."""
         verdict = session.assessment.verdict
         assert verdict is not None
-        if not verdict.is_quiet or session.dismissed or not self._is_wanted(session, session.project, prefs, now):
+        if not verdict.is_quiet or session.dismissed or self._gets_the_memory(session, prefs):
+            return None
+        if not self._is_wanted(session, session.project, prefs, now):
             return None
         lines = [f"It started in {folder_label(session.folder, _PATH_LENGTH)}.", messages.not_loaded(verdict)]
         if session.live:
             lines.append("Move it there, to go on with everything.")
         title = f"A session is working in {folder_name(session.project)}, but started elsewhere"
         return Alert(title, "\n".join(filter(None, lines)), grouped([session]), session.id)
+
+    def _gets_the_memory(self, session: Session, prefs: Prefs) -> bool:
+        """An edit is in the transcript before it is permitted, and the plugin adds the memory only after it."""
+        verdict = session.assessment.verdict
+        assert verdict is not None and verdict.project is not None
+        added = added_memory.read(state.own_files(), session.id)
+        if verdict.project.path in added.projects or verdict.has_added_memory:
+            return True
+        if not (prefs.follow_memory and added.is_followed and session.live) or added.is_full:
+            return False
+        if verdict.project.path in added.declined:
+            return False
+        following = Following(self._catalog.profile(session.profile), session)
+        return following.includes(verdict.project) and verdict.project.count_notes() > 0
 
     def _is_wanted(self, session: Session, folder: str, prefs: Prefs, now: float) -> bool:
         if is_quiet(prefs, now):

@@ -81,6 +81,9 @@ def _suggestions(now: float, clicks: Clicks) -> list[Entry]:
     if switches.is_plugin_on_offer():
         turn_on = clicks.to(lambda catalog: switches.turn(catalog, "plugin", True))
         entries.append(Entry(switches.SWITCHES["plugin"].label, turn_on))
+    if switches.is_following_on_offer():
+        turn_on = clicks.to(lambda catalog: switches.turn(catalog, "follow_memory", True))
+        entries.append(Entry(switches.FOLLOW_MEMORY_LABEL, turn_on))
     return entries
 
 

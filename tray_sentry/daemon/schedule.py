@@ -6,6 +6,7 @@ import time
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Depth, Job, Timer, contained, in_each_profile
 from tray_sentry.daemon.jobs import changes, problems, requests, sessions, tidying
+from tray_sentry.daemon.jobs.auto_moves import AutoMoves
 from tray_sentry.daemon.jobs.exits import Exits
 from tray_sentry.daemon.jobs.loading import NewRecords
 from tray_sentry.daemon.jobs.own_files import OwnFilesKeeper
@@ -74,6 +75,7 @@ def jobs(context: Context, lock: Lock | None, is_service: bool) -> list[Job]:
         Job(Depth.LOOK, in_each_profile("read the sessions in", sessions.catch_up)),
         Job(Depth.LOOK, contained("show a notification", sessions.show_alert)),
         Job(_while_strays_run, in_each_profile("follow the sessions in", sessions.follow_strays)),
+        Job(Depth.LOOK, in_each_profile("move an ended session of", AutoMoves().ask_for_the_ended)),
         Job(Depth.LOOK, contained("move a session that has exited", exits.check)),
         Job(exits.while_one_is_exiting, contained("move a session that has exited", exits.check)),
         Job(Depth.LOOK, in_each_profile("check the hook of", sessions.check_hook)),

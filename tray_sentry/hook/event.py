@@ -1,5 +1,6 @@
 """What Claude Code tells the hook, in its input and its environment."""
 
+from tray_sentry.core.entrypoints import is_a_script, is_an_app
 from tray_sentry.core.quickjson import text_of
 
 TYPE_CHECKING = False
@@ -38,10 +39,10 @@ class Event:
         self.pid = pid if pid.isdigit() else ""
 
         entrypoint = env.get("CLAUDE_CODE_ENTRYPOINT", "")
-        self.is_headless = entrypoint.startswith("sdk-")
+        self.is_headless = is_a_script(entrypoint)
         self.is_trial = self.session_id == TRIAL
         plugin_has_loaded = bool(self.session_id) and env.get(PLUGIN_VARIABLE) == self.session_id
-        self.has_home_command = plugin_has_loaded and entrypoint == "cli"
+        self.has_home_command = plugin_has_loaded and (entrypoint == "cli" or is_an_app(entrypoint))
 
 
 def _usable_id(session_id: str) -> str:

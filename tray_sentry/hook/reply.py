@@ -66,6 +66,10 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
     verdict = checker.verdict(where.folder)
     if where.memory_of != where.folder:
         verdict = rule.holding(verdict, checker.verdict(where.memory_of))
+    if event.source in (RESUME, COMPACT) and event.session_id:
+        from tray_sentry.core import added_memory
+
+        verdict = added_memory.applied_to(verdict, added_memory.read(own, event.session_id), checker)
 
     warned = ""
     if may_warn:

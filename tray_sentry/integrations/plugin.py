@@ -66,7 +66,7 @@ def _contents(folder: Path) -> dict[str, bytes]:
     manifest = {
         "name": NAME,
         "version": __version__,
-        "description": "Adds /home, which moves a running session to its project.",
+        "description": "Brings a project's memory to a session that works there, and adds /home.",
         "author": {"name": NAME},
         "license": "MIT",
         "types": "./state.d.ts",

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from tray_sentry import state
 from tray_sentry.claude.open_sessions import RegistryWatch
 from tray_sentry.claude.profile import all_layouts, layout_for
+from tray_sentry.core import held_memory
 from tray_sentry.core.config import ConfigError
 from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.core.text import plain, short_path
@@ -142,6 +143,7 @@ class Journal:
         except (OSError, ConfigError) as error:
             raise Interrupted(f"It stopped part way: {describe(error)}. Nothing is lost.") from error
         finally:
+            held_memory.signal_a_change(state.own_files())
             with contextlib.suppress(OSError):
                 inbox.DAEMON.send(inbox.REFRESH)
 

@@ -70,6 +70,15 @@ class SessionNotes:
                 found += [self._note(path, memory_dir) for path in paths]
         return sorted(found, key=lambda note: not note.is_own)
 
+    def own_in_a_home(self, other_than: str) -> list[Note]:
+        """Those that the sessions created in a memory that a home loads. They move only if the person says so."""
+        found = []
+        for memory_dir in self._users:
+            home = self._home_that_loads(memory_dir)
+            if home and home.memory_id != self._profile.verdicts.place(other_than).memory_id:
+                found += [self._note(path, memory_dir) for path in notes.notes_in(memory_dir)]
+        return [note for note in found if note.is_own]
+
     def locate(self, typed: str) -> Note:
         """By its path, or by its name in the sessions' memory."""
         in_buckets = [os.path.realpath(self._layout.memory_in(name)) for name in self._profile.scanner.store.buckets()]

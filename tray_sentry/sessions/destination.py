@@ -25,6 +25,13 @@ def path_of(session: Session, choice: Choice | None = None) -> str:
     return choice.for_all or choice.by_session.get(session.id) or session.suggested or choice.for_the_rest
 
 
+def only_other_project(session: Session) -> str:
+    """For a session at home whose edits all went to one other project. Only its own `/home` takes it there."""
+    if session.assessment.misplaced or session.has_edited_its_project or len(session.also_works_in) != 1:
+        return ""
+    return session.also_works_in[0]
+
+
 def _path_in(profile: IndexedProfile, session: Session | None, choice: Choice) -> str:
     """The only home also takes notes alone, and a session whose own folder could not be judged."""
     path = path_of(session, choice) if session else choice.for_all or choice.for_the_rest

@@ -61,7 +61,7 @@ def conclude(by_owner: Touched, verdict_on: Callable[[str], rule.Verdict | None]
     homes: dict[str, Place] = {}
     totals: Touched = {}
     for owner, touches in by_owner.items():
-        home = _home_at(owner, verdict_on)
+        home = home_at(owner, verdict_on)
         if home:
             homes[home.path] = home
         totals.setdefault(home.path if home else owner, Touches()).add(touches)
@@ -77,7 +77,7 @@ def conclude(by_owner: Touched, verdict_on: Callable[[str], rule.Verdict | None]
     return Conclusion(candidates=tuple(candidates[:_MAX_CANDIDATES]))
 
 
-def _home_at(owner: str, verdict_on: Callable[[str], rule.Verdict | None]) -> Place | None:
+def home_at(owner: str, verdict_on: Callable[[str], rule.Verdict | None]) -> Place | None:
     verdict = None if owner == ELSEWHERE else verdict_on(owner)
     if verdict is None or verdict.status == rule.ALLOWED or not verdict.start.layout.disk.is_folder(owner):
         return None

@@ -2,12 +2,14 @@
 
 import dataclasses
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 from tray_sentry import state
 from tray_sentry.claude.open_sessions import OpenSessions
 from tray_sentry.claude.running import RunningSession
-from tray_sentry.core import held_memory, rule
+from tray_sentry.core import added_memory, flags, held_memory, rule
+from tray_sentry.core.flags import Flags
 from tray_sentry.sessions import evidence, touches
 from tray_sentry.sessions.index import Row, StoredWork
 from tray_sentry.sessions.records import Records
@@ -50,9 +52,10 @@ class JudgedSessions:
     def with_transcript(self, used_since: float = 0, only_misplaced: bool = False) -> Iterator[Session]:
         """Their work is as far as it was last read. `WorkReader.update` reads on."""
         notices = self._notices.new_or_dismissed()
+        with_added_memory = set(Flags(state.own_files(), flags.ADDED_MEMORY).names())
         for row, work in self._index.sessions(self._root, used_since):
             if not only_misplaced or self._verdicts.assess(row.folder, row.bucket).misplaced:
-                yield self._from_row(row, notices.get(row.id, _UNNOTICED), work)
+                yield self._from_row(row, notices.get(row.id, _UNNOTICED), work, row.id in with_added_memory)
 
     def without_transcript(self) -> Iterator[Session]:
         """Running sessions that no transcript tells of: not yet prompted, or resumed in a wrong folder."""
@@ -81,9 +84,9 @@ class JudgedSessions:
 
     def of_row(self, row: Row) -> Session:
         """Without its work."""
-        return self._from_row(row, self._notices.of(row.id), StoredWork())
+        return self._from_row(row, self._notices.of(row.id), StoredWork(), may_have_added_memory=True)
 
-    def _from_row(self, row: Row, notice: SessionNotice, work: StoredWork) -> Session:
+    def _from_row(self, row: Row, notice: SessionNotice, work: StoredWork, may_have_added_memory: bool) -> Session:
         session = Session(
             id=row.id,
             profile=row.profile,
@@ -102,7 +105,7 @@ class JudgedSessions:
             branch=work.branch,
         )
         touched = touches.from_json(work.touched) if _lacks_a_project(session.assessment) else {}
-        if touched or session.processes:
+        if touched or session.processes or may_have_added_memory:
             session.assessment = self.assess(session, touched)
         return session
 
@@ -132,18 +135,38 @@ class JudgedSessions:
             assessment = _by_what_it_read(self._by_its_work(assessment, touched), touched)
         if session.processes:
             assessment = self._by_its_process(assessment, session.folder, session.processes[0])
+        if assessment.verdict and rule.MEMORY in assessment.loses:
+            added = added_memory.read(state.own_files(), session.id)
+            if added.projects:
+                verdict = added_memory.applied_to(assessment.verdict, added, self._verdicts.checker)
+                assessment = dataclasses.replace(assessment, verdict=verdict)
         return assessment
+
+    def edited_homes(self, session: Session, touched: Touched) -> list[str]:
+        """The most edited first."""
+        if session.assessment.verdict is None:
+            return []
+        edits: Counter[str] = Counter()
+        for owner, counts in self._by_owner(session.assessment.verdict, touched, only_edits=True).items():
+            if home := self._verdicts.home_at(owner):
+                edits[home.path] += counts.edits
+        return [home for home, _ in edits.most_common()]
+
+    def _by_owner(self, verdict: rule.Verdict, touched: Touched, only_edits: bool = False) -> Touched:
+        own_memory = os.path.join(verdict.start.memory_dir, "") if verdict.start.memory_dir else None
+        by_owner: Touched = {}
+        for folder, counts in touched.items():
+            is_own_memory = own_memory and os.path.join(folder, "").startswith(own_memory)
+            if is_own_memory or (only_edits and not counts.edits):
+                continue
+            if owner := self._verdicts.owner_of(folder):
+                by_owner.setdefault(owner, Touches()).add(counts)
+        return by_owner
 
     def _by_its_work(self, by_folder: Assessment, touched: Touched) -> Assessment:
         verdict = by_folder.verdict
         assert verdict is not None
-        own_memory = os.path.join(verdict.start.memory_dir, "") if verdict.start.memory_dir else None
-        by_owner: Touched = {}
-        for folder, counts in touched.items():
-            if own_memory and os.path.join(folder, "").startswith(own_memory):
-                continue
-            if owner := self._verdicts.owner_of(folder):
-                by_owner.setdefault(owner, Touches()).add(counts)
+        by_owner = self._by_owner(verdict, touched)
         conclusion = evidence.conclude(by_owner, lambda folder: self._verdicts.assess(folder).verdict)
         if conclusion.project:
             return Assessment(verdict.status, rule.worked_in(verdict, conclusion.project), worked_in=True)

@@ -8,14 +8,12 @@ from typing import Any
 
 from tray_sentry.claude.running import RunningSession
 from tray_sentry.claude.transcript import LATEST_DATE
-from tray_sentry.core import rule
+from tray_sentry.core import entrypoints, rule
 from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.rule import Verdict
 from tray_sentry.core.text import plain
 
 MAX_ANNOUNCED = 50
-HEADLESS = "sdk-"
-"""How the entry point of a script's run begins."""
 
 
 class How(StrEnum):
@@ -73,6 +71,9 @@ class Session:
     size: int = 0
     began_in: str = ""
     branch: str = ""
+    also_works_in: tuple[str, ...] = ()
+    """The homes other than its project whose files it edited, the most edited first. `WorkReader` fills it in."""
+    has_edited_its_project: bool = False
     title: str = ""
     """Filled in only to be shown, and only with consent."""
 
@@ -91,15 +92,15 @@ class Session:
 
     @property
     def headless(self) -> bool:
-        return self.entrypoint.startswith(HEADLESS)
+        return entrypoints.is_a_script(self.entrypoint)
 
     @property
     def how(self) -> How:
         if self.headless:
             return How.HEADLESS
-        if "desktop" in self.entrypoint:
+        if entrypoints.is_the_desktop_app(self.entrypoint):
             return How.DESKTOP_APP
-        if "vscode" in self.entrypoint or "jetbrains" in self.entrypoint:
+        if entrypoints.is_an_editor(self.entrypoint):
             return How.EDITOR
         return How.TERMINAL
 
@@ -139,6 +140,7 @@ class Session:
             "project": self.project or None,
             "project_reason": self.project_reason,
             "project_candidates": list(self.assessment.project_candidates),
+            "also_works_in": list(self.also_works_in),
             "title": self.title or None,
             "branch": self.branch or None,
             "bytes": self.size,

@@ -120,6 +120,12 @@ class Verdicts:
             self._owners[touched] = self._layout.disk.together(lambda: evidence.owner_of(self.checker, touched))
         return self._owners[touched]
 
+    def home_at(self, owner: str) -> Place | None:
+        """The home that an answer of `owner_of` stands for."""
+        if not owner:
+            return None
+        return evidence.home_at(owner, lambda folder: self.assess(folder).verdict)
+
     @cached_property
     def denied_homes(self) -> list[str]:
         """The listed homes that this process may not look into, as after a "Don't Allow" on macOS."""

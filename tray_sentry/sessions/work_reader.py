@@ -68,6 +68,9 @@ class WorkReader:
     def judge(self, session: Session, work: Work) -> None:
         session.branch = work.branch
         session.assessment = self._profile.sessions.assess(session, work.touched)
+        edited = self._profile.sessions.edited_homes(session, work.touched)
+        session.also_works_in = tuple(home for home in edited if home != session.project)
+        session.has_edited_its_project = session.project in edited
 
     def title(self, session: Session, work: Work | None) -> str:
         if not (work and work.reading.title_rank):

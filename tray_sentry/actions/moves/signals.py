@@ -4,7 +4,8 @@ import time
 
 from tray_sentry.actions.result import Result
 from tray_sentry.claude.running import RunningSession
-from tray_sentry.core.text import listed, short_path
+from tray_sentry.core.entrypoints import is_an_app
+from tray_sentry.core.text import folder_name, listed, short_path
 from tray_sentry.integrations import plugin
 from tray_sentry.sessions.session import session_label
 from tray_sentry.state import move_requests
@@ -20,6 +21,9 @@ def ask_to_move(request: MoveRequest, processes: tuple[RunningSession, ...]) -> 
     where = f"{'back ' if request.undoes else ''}to {short_path(request.to)}"
     obstacle = _why_it_must_wait(processes)
     if not obstacle and _plugin_takes_the_signal(request.session_id):
+        if is_an_app(processes[0].entrypoint):
+            gets = "" if request.undoes else f" gets {folder_name(request.to)}'s memory with its next prompt, and"
+            return Result(f"{name}{gets} will move {where} when it ends.")
         return Result(f"{name} is moving {where} now. A turn in progress finishes first.")
     obstacle = obstacle or "It cannot move now, since tray-sentry's plugin does not answer in that session."
     return Result(f"{name} will move {where} when it exits.", [obstacle])
@@ -35,7 +39,7 @@ def _why_it_must_wait(processes: tuple[RunningSession, ...]) -> str:
         return why_several_cannot_move(processes)
     if not processes[0].entry:
         return "Its release of Claude Code is too old to move it while it runs."
-    if processes[0].entrypoint != "cli":
+    if processes[0].entrypoint != "cli" and not is_an_app(processes[0].entrypoint):
         return "Only a session in a terminal can move while it runs."
     if not plugin.own_program(plugin.folder_in(processes[0].profile)):
         return "To move sessions while they run, turn on tray-sentry's plugin for Claude Code."

@@ -4,7 +4,7 @@ import os
 
 from tray_sentry import state
 from tray_sentry.actions.moves import rescue
-from tray_sentry.actions.plugin import setting_out
+from tray_sentry.actions.plugin import renewing, setting_out
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import TAKE_NOTES, Turn
 from tray_sentry.claude.projects import SUFFIX
@@ -27,6 +27,7 @@ def arrive(exchange: Exchange) -> None:
     _end_the_journey(exchange)
     kept.root = exchange.question.root
     kept.moved = True
+    kept.settled = {}
     if has_come_back:
         _arrive_back(exchange)
     elif was_cancelled:
@@ -100,6 +101,7 @@ def fail_to_arrive(exchange: Exchange) -> None:
 
 def _hand_over_memory(exchange: Exchange, home: Place) -> None:
     exchange.set_held(HeldMemory(exchange.question.root))
+    renewing.note_what_it_has(exchange)
     exchange.kept.is_unchecked = True
     exchange.answer.reload = True
     Flags(state.own_files(), flags.RESCUED).set(exchange.question.id)
@@ -107,7 +109,7 @@ def _hand_over_memory(exchange: Exchange, home: Place) -> None:
         exchange.answer.tell = messages.rescued_line(home.memory_dir)
     if exchange.question.turn == Turn.DONE and exchange.missing:  # A turn has already shown what will not work.
         check_memory(exchange)
-    elif home.memory_dir:
+    elif home.memory_dir and home.path not in exchange.added.projects:
         exchange.say("Its memory follows with your next prompt.")
 
 
@@ -128,7 +130,10 @@ def _offer_notes(exchange: Exchange) -> None:
     if not session.bucket:
         return
     home = exchange.question.root
-    offered = rescue.notes_to_offer(exchange.catalog.refresh(), rescue.Request([session], choice=Choice(for_all=home)))
+    request = rescue.Request([session], choice=Choice(for_all=home))
+    offered = rescue.notes_to_offer(exchange.catalog.refresh(), request)
+    if session.has_edited_its_project and not session.also_works_in:  # So what it noted elsewhere is about here.
+        offered += request.notes_in(exchange.profile).own_in_a_home(other_than=home)
     own = [note for note in offered if note.is_own]
     exchange.kept.notes = [note.path for note in own]
     if own:

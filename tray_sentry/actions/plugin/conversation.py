@@ -1,14 +1,12 @@
 """Answering the plugin, which decides nothing itself."""
 
-import os
+import dataclasses
 from typing import Any
 
-from tray_sentry.actions.plugin import arriving, screen, setting_out
+from tray_sentry.actions.plugin import adding, arriving, index_texts, renewing, screen, setting_out
 from tray_sentry.actions.plugin.exchange import Exchange
-from tray_sentry.actions.plugin.messages import LEAVE_NOTES, STAY, TAKE_NOTES, Ask, Question
-from tray_sentry.claude import memory_index
+from tray_sentry.actions.plugin.messages import ADD, DECLINE, LEAVE_NOTES, STAY, TAKE_NOTES, Ask, Question
 from tray_sentry.claude.profile import layout_for
-from tray_sentry.core import notes
 from tray_sentry.errors import EXPECTED, Refused, describe
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import move_requests
@@ -19,7 +17,8 @@ def answer(record: dict[str, Any]) -> dict[str, Any]:
     with Catalog([layout_for()], persistent=question.ask != Ask.INDEX) as catalog:
         exchange = Exchange(catalog, question)
         if question.ask == Ask.INDEX:
-            return {"files": _index_files(exchange)}
+            added = [dataclasses.asdict(index) for index in index_texts.added(exchange)]
+            return {"files": index_texts.handed_files(exchange), "added": added}
         try:
             _catch_up(exchange)
             _act(exchange)
@@ -33,19 +32,14 @@ def answer(record: dict[str, Any]) -> dict[str, Any]:
         return exchange.answer.as_json()
 
 
-def _index_files(exchange: Exchange) -> list[dict[str, str]]:
-    memory_dir = exchange.profile.verdicts.place(exchange.held().handed).memory_dir
-    if memory_dir is None:
-        return []
-    text = memory_index.as_loaded(exchange.profile.layout.read_index(memory_dir))
-    if not text:
-        return []
-    return [{"path": os.path.join(memory_dir, notes.INDEX), "kind": "memory", "content": text}]
-
-
 def _catch_up(exchange: Exchange) -> None:
     """With what has happened since the last question."""
     question = exchange.question
+    renewing.catch_up(exchange)
+    if question.id != exchange.kept.session_id:
+        exchange.kept.session_id = question.id
+        exchange.kept.settled = {}
+        adding.forget_what_is_stale(exchange)
     if question.root != exchange.kept.root:
         arriving.arrive(exchange)
     elif question.ask == Ask.AFTER_CD and exchange.kept.going_to:
@@ -57,8 +51,14 @@ def _catch_up(exchange: Exchange) -> None:
 def _act(exchange: Exchange) -> None:
     question = exchange.question
     session = exchange.session()
-    if question.ask != Ask.HOME:
+    if question.ask == Ask.TOUCH:
+        adding.after_a_touch(exchange, session)
+    elif question.ask != Ask.HOME:
         setting_out.unasked(exchange, session)
+    elif question.name.startswith(ADD):
+        adding.by_name(exchange, session, question.name.removeprefix(ADD).strip())
+    elif question.name.startswith(DECLINE):
+        adding.decline(exchange, exchange.home_called(question.name.removeprefix(DECLINE).strip()))
     elif question.name == STAY:
         setting_out.stay(exchange, session)
     elif question.name in (TAKE_NOTES, LEAVE_NOTES):

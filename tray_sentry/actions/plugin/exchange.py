@@ -6,11 +6,13 @@ from tray_sentry import state
 from tray_sentry.actions.plugin.messages import Answer, Question
 from tray_sentry.claude import running
 from tray_sentry.claude.running import RunningSession
-from tray_sentry.core import commands, held_memory, rule
+from tray_sentry.core import added_memory, commands, held_memory, rule
 from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.held_memory import HeldMemory
+from tray_sentry.core.layout import Place
 from tray_sentry.sessions import loading
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.names import Names
 from tray_sentry.sessions.session import Session
 from tray_sentry.sessions.work_reader import WorkReader
 
@@ -31,6 +33,12 @@ class Exchange:
         self.profile.read_running()
         self.process = running.own_among(self.profile.open_sessions.registered, question.id)
         self.pid = str(self.process.pid) if self.process else ""
+        self.added = added_memory.read(state.own_files(), question.id)
+        self.is_renewed = False
+        """Its own memory was handed to it anew, in this exchange."""
+
+    def save_added(self) -> None:
+        added_memory.write(state.own_files(), self.question.id, self.added)
 
     def say(self, text: str) -> None:
         self.answer.say = " ".join(filter(None, [self.answer.say, commands.runnable(text)]))
@@ -54,8 +62,23 @@ class Exchange:
                     loading.overrule(profile, [session])
                 return session
         # It has had no prompt yet, or was resumed here.
+        store = profile.scanner.store
+        for other in store.buckets():
+            if os.path.exists(store.path(other, question.id)):
+                profile.scanner.look_at(other, [question.id])
         unregistered = RunningSession.unregistered(0, question.root, 0).with_session(question.id)
         return profile.sessions.of_launch(self.process or unregistered, folder=question.root)
+
+    def folder_called(self, name: str) -> str:
+        layout = self.profile.layout
+        root = self.question.root
+        is_quoted = len(name) > 2 and name[0] in "\"'" and name.endswith(name[0])
+        if is_quoted and not layout.disk.is_folder(layout.flavour.join(root, name)):
+            name = name[1:-1]
+        return layout.start_dir(Names(self.catalog, root).home(name))
+
+    def home_called(self, name: str) -> Place:
+        return self.profile.homes.at(self.folder_called(name))
 
     def has_chosen_to_stay(self) -> bool:
         return ChosenStarts(state.own_files()).covers(self.question.root, self.question.id, self.pid)

@@ -8,7 +8,9 @@ from typing import Any
 STAY = "--stay"
 TAKE_NOTES = "--notes"
 LEAVE_NOTES = "--leave-notes"
-"""These three follow `/home`, or come from a button of the row."""
+ADD = "+"
+DECLINE = "--without "
+"""These follow `/home`, or come from a button of the row. The last two are followed by a project."""
 
 
 class Ask(StrEnum):
@@ -16,6 +18,7 @@ class Ask(StrEnum):
     HOME = "home"
     AFTER_CD = "after-cd"
     AFTER_TURN = "after-turn"
+    TOUCH = "touch"
     INDEX = "index"
 
 
@@ -41,6 +44,14 @@ class Kept:
     """No turn has shown yet whether the memory arrived."""
     notes: list[str] = field(default_factory=list)
     """Those that it wrote before the move, while they are on offer."""
+    session_id: str = ""
+    settled: dict[str, str] = field(default_factory=dict)
+    """The folders in which a tool call needs no question, each with its home if it has one."""
+    launch_memory: str = ""
+    """The memory folder that its system prompt names."""
+    fingerprint: str = ""
+    checked_at: float = 0.0
+    """These two are of the memory that it holds."""
 
 
 @dataclass
@@ -51,6 +62,10 @@ class Question:
     root: str = ""
     name: str = ""
     """What follows `/home`."""
+    folder: str = ""
+    """The one that a tool has touched."""
+    can_cd: bool = True
+    """The Desktop app and editors have no `/cd`."""
     turn: str = Turn.NONE
     heard: list[str] = field(default_factory=list)
     """Which of the "section" and the "context" Claude Code has let the plugin change."""
@@ -91,6 +106,20 @@ class Row:
 
 
 @dataclass
+class AddedIndex:
+    """The index of a memory that was added. The plugin gives it to a conversation that holds neither of its ends."""
+
+    path: str
+    text: str
+    message_end: str
+    """Its last line, in a tool's result or beside a prompt."""
+    file_end: str
+    """Its last line among the instruction files, where it stands after a compaction."""
+    folders: list[str]
+    """A subagent gets it when it touches one of these."""
+
+
+@dataclass
 class Answer:
     kept: Kept
     say: str | None = None
@@ -108,6 +137,13 @@ class Answer:
     during_turn: bool = False
     after_turn: bool = False
     """When else to ask again."""
+    watch: str | None = None
+    """If this file is newer than `kept.checked_at`, the plugin asks before the next prompt."""
+    follows: bool = False
+    """Whether to ask after a tool call in a folder that is not settled."""
+    added: list[AddedIndex] = field(default_factory=list)
+    readable: list[str] = field(default_factory=list)
+    """The real paths of the folders whose files Claude may read without a prompt."""
 
     def as_json(self) -> dict[str, Any]:
         return {key: value for key, value in dataclasses.asdict(self).items() if value is not None}

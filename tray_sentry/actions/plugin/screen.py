@@ -2,10 +2,13 @@
 
 import os
 
+from tray_sentry import state
 from tray_sentry.actions.moves import live
+from tray_sentry.actions.plugin import adding, index_texts
 from tray_sentry.actions.plugin.exchange import Exchange
-from tray_sentry.actions.plugin.messages import LEAVE_NOTES, STAY, TAKE_NOTES, Button, Row
-from tray_sentry.core import rule
+from tray_sentry.actions.plugin.messages import ADD, DECLINE, LEAVE_NOTES, STAY, TAKE_NOTES, Button, Row
+from tray_sentry.core import held_memory, rule
+from tray_sentry.core.layout import Place
 from tray_sentry.core.text import counted, folder_label, folder_name, listed, plain
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.session import Session
@@ -20,18 +23,46 @@ def fill(exchange: Exchange, session: Session) -> None:
     held = exchange.held()
     at_launch = exchange.profile.verdicts.place(kept.launch)
     handed = exchange.profile.verdicts.place(held.handed)
-    if at_launch.memory_id != handed.memory_id:
-        answer.memory = {"from": at_launch.memory_dir or _MATCHES_NOTHING, "to": handed.memory_dir}
+    has_changed_since = (at_launch.memory_dir or "") != kept.launch_memory
+    if at_launch.memory_id != handed.memory_id or has_changed_since:
+        answer.memory = {"from": kept.launch_memory or _MATCHES_NOTHING, "to": handed.memory_dir}
+    answer.watch = held_memory.change_signal(state.own_files())
+    _for_added_memory(exchange, session)
     answer.after_turn = kept.is_unchecked or move_requests.of(session.id) is not None
-    if kept.moved or session.assessment.misplaced:  # A move from outside may be asked for, or undone.
+    if (
+        kept.moved or session.assessment.misplaced or exchange.added.projects
+    ):  # A move from outside may be asked for, or undone.
         answer.signal = str(move_requests.signal_file(session.id))
     if kept.notes:
         answer.row = _notes_row(kept.notes)
+    elif session.assessment.status != rule.ALLOWED and (project := adding.on_offer(exchange, session)):
+        answer.row = _adding_row(exchange, project)
 
     if session.assessment.misplaced:
         _for_a_stray(exchange, session)
     elif session.assessment.status == rule.HOME and answer.memory and exchange.missing and not kept.is_unchecked:
         answer.status = f"{folder_name(exchange.question.root)}'s memory is not fully loaded"
+
+
+def _for_added_memory(exchange: Exchange, session: Session) -> None:
+    answer = exchange.answer
+    verdicts = exchange.profile.verdicts
+    answer.added = index_texts.added(exchange)
+    memory_dirs = [verdicts.place(home).memory_dir for home in exchange.added.projects]
+    answer.readable = [exchange.profile.layout.real_folder(folder) for folder in memory_dirs if folder]
+    answer.follows = adding.is_followed(exchange, session)
+    if answer.follows != exchange.added.is_followed:
+        exchange.added.is_followed = answer.follows
+        exchange.save_added()
+    verdict = verdicts.assess(exchange.question.root).verdict
+    if verdict and exchange.profile.checker.is_at_home_in_one(verdict):
+        exchange.kept.settled[exchange.question.root] = exchange.question.root
+
+
+def _adding_row(exchange: Exchange, project: Place) -> Row:
+    text = f"This also works in {folder_name(project.path)}. Load its {counted(project.count_notes(), 'note')}?"
+    buttons = [Button("Load", ADD + project.path), Button("No", DECLINE + project.path)]
+    return Row(text, buttons, hint=f"or type {adding.command_for(exchange, project)}")
 
 
 def _notes_row(paths: list[str]) -> Row:
@@ -46,6 +77,10 @@ def _notes_row(paths: list[str]) -> Row:
 def _for_a_stray(exchange: Exchange, session: Session) -> None:
     answer = exchange.answer
     if exchange.has_chosen_to_stay():
+        return
+    request = move_requests.of(session.id)
+    if request and not exchange.question.can_cd:
+        answer.status = f"This session moves to {folder_name(request.to)} when it ends."
         return
     home = destination.path_of(session)
     if session.assessment.status == rule.SUBDIR:

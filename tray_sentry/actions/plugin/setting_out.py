@@ -1,8 +1,11 @@
 """Deciding that a running session moves: for `/home`, for a request from outside, and for `auto_move`."""
 
+from dataclasses import asdict
+
 from tray_sentry import state
 from tray_sentry.actions import sessions
 from tray_sentry.actions.moves import live, signals
+from tray_sentry.actions.plugin import adding, renewing
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import Turn
 from tray_sentry.claude import running
@@ -12,9 +15,9 @@ from tray_sentry.core.text import folder_name, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.destination import Choice
-from tray_sentry.sessions.names import Names
 from tray_sentry.sessions.session import Session
 from tray_sentry.state import move_requests, prefs
+from tray_sentry.state.move_requests import MoveRequest
 
 _MAX_CHOICES = 9
 
@@ -22,13 +25,18 @@ _MAX_CHOICES = 9
 def home(exchange: Exchange, session: Session) -> None:
     """`/home`, with a project's name or without."""
     question = exchange.question
-    named = _folder_called(exchange, question.name) if question.name else ""
+    named = exchange.folder_called(question.name) if question.name else destination.only_other_project(session)
     choice = Choice(for_all=named)
     path = destination.path_of(session, choice)
     if not path:
         _list_choices(exchange, session)
     elif path == question.root or not (named or session.assessment.misplaced):
         exchange.say(f"This session is already in {folder_name(path)}.")
+        renewing.if_changed(exchange)
+        if exchange.is_renewed:
+            exchange.say("Its memory has changed, and Claude gets it anew with your next prompt.")
+    elif not question.can_cd:
+        _go_when_it_ends(exchange, session, choice)
     else:
         _go(exchange, session, choice)
         exchange.say(f"Moving to {short_path(path)}…")
@@ -42,11 +50,14 @@ def stay(exchange: Exchange, session: Session) -> None:
 
 
 def unasked(exchange: Exchange, session: Session) -> None:
-    is_busy = exchange.question.turn == Turn.RUNNING or exchange.kept.going_to
+    is_in_a_turn = exchange.question.turn == Turn.RUNNING and exchange.question.can_cd
+    is_busy = is_in_a_turn or exchange.kept.going_to
     if is_busy or len(session.processes) > 1:
         return
     request = move_requests.of(session.id)
-    if request and request.undoes:
+    if not exchange.question.can_cd:
+        _unasked_without_cd(exchange, session, request)
+    elif request and request.undoes:
         go_back(exchange, request.to)
     elif request:
         _go(exchange, session, Choice(for_all=request.to))
@@ -54,6 +65,24 @@ def unasked(exchange: Exchange, session: Session) -> None:
     elif _may_move_automatically(exchange, session):
         exchange.kept.moved = True  # Only once, so that it gives way to a declined question and to a typed /cd.
         _go(exchange, session, Choice())
+
+
+def _unasked_without_cd(exchange: Exchange, session: Session, request: MoveRequest | None) -> None:
+    if request and not request.undoes:
+        adding.ahead_of_a_move(exchange, exchange.profile.verdicts.place(request.to))
+    elif not request and session.project and _may_move_automatically(exchange, session):
+        exchange.kept.moved = True  # Only once, so that it can be cancelled.
+        _go_when_it_ends(exchange, session, Choice())
+
+
+def _go_when_it_ends(exchange: Exchange, session: Session, choice: Choice) -> None:
+    home = destination.home_of(exchange.profile, session, choice)
+    adding.ahead_of_a_move(exchange, home)
+    if exchange.process is None:
+        exchange.say(f"To move the conversation too, run `tray-sentry rescue {session.id[:8]}` when it has ended.")
+        return
+    move_requests.add(MoveRequest(session.id, exchange.profile.root, home.path, asdict(exchange.process)))
+    exchange.say(f"This conversation moves to {short_path(home.path)} when it ends.")
 
 
 def go_back(exchange: Exchange, folder: str) -> None:
@@ -64,7 +93,7 @@ def go_back(exchange: Exchange, folder: str) -> None:
 
 
 def _may_move_automatically(exchange: Exchange, session: Session) -> bool:
-    if not (prefs.load().auto_move and session.assessment.misplaced and session.project):
+    if not (prefs.load().auto_move and session.assessment.misplaced and _is_its_home_certain(exchange, session)):
         return False
     if exchange.kept.moved or exchange.has_chosen_to_stay():
         return False
@@ -72,6 +101,16 @@ def _may_move_automatically(exchange: Exchange, session: Session) -> bool:
         return True
     # A prompt from the command line first runs where it was typed.
     return exchange.process is not None and not running.may_have_a_prompt(exchange.process)
+
+
+def _is_its_home_certain(exchange: Exchange, session: Session) -> bool:
+    """Its project, or at the start the only home, unless it stands in another project."""
+    verdict = session.assessment.verdict
+    if verdict is None or verdict.suggested is None:
+        return False
+    if verdict.project:
+        return True
+    return exchange.question.turn == Turn.NONE and not exchange.profile.checker.is_project_of_its_own(verdict)
 
 
 def _go(exchange: Exchange, session: Session, choice: Choice) -> None:
@@ -83,15 +122,6 @@ def _go(exchange: Exchange, session: Session, choice: Choice) -> None:
         exchange.say(warning)
     exchange.kept.going_to = path
     exchange.answer.cd = path
-
-
-def _folder_called(exchange: Exchange, name: str) -> str:
-    layout = exchange.profile.layout
-    root = exchange.question.root
-    is_quoted = len(name) > 2 and name[0] in "\"'" and name.endswith(name[0])
-    if is_quoted and not layout.disk.is_folder(layout.flavour.join(root, name)):
-        name = name[1:-1]
-    return layout.start_dir(Names(exchange.catalog, root).home(name))
 
 
 def _list_choices(exchange: Exchange, session: Session) -> None:

@@ -1,20 +1,36 @@
 // tray-sentry's plugin for Claude Code. It decides nothing: it asks tray-sentry, and does what the answer says.
-// The questions and answers are described in tray_sentry/actions/plugin/conversation.py.
+// The questions and answers are described in tray_sentry/actions/plugin/messages.py.
 
 const SAVED = { plugin: "tray-sentry", key: "session" };
 const POLL_MS = 300;
 const FIRST_LOOK_MS = 3000;
-const UNREACHABLE = "tray-sentry could not be reached, so nothing was moved. `tray-sentry doctor` says why.";
+const TOOL_WAITS_MS = 1500;
+const APPS = /desktop|vscode|jetbrains/;
+const MAIN = "main";
+const EDITING = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+const READING = ["Read", "NotebookRead"];
+const SEARCHING = ["Grep", "Glob", "LS"];
+const UNREACHABLE = "tray-sentry could not be reached, so nothing was done. `tray-sentry doctor` says why.";
 
-// /cd loads this module anew, so `session` is also kept in $.state. A headless session has none.
+// /cd loads this module anew, so `session` is also kept in $.state. A script's run has none.
 let session;
-let isHeadless = false;
+let isScript = false;
 let poll;
 let lookTimer;
 let queue = Promise.resolve();
+let lookAtStart;
+let isLate = false;
+let hasEditedElsewhere = false;
+// Until the turn ends, the conversation may still read as it was before.
+let hasCompacted = false;
+// The text of an index stays in this variable, and is never saved.
+let addedIndexes = [];
+const askedFolders = new Set();
+// By agent: the indexes that its conversation has, or is being given, in this turn.
+const given = new Map();
 
 async function load($) {
-  if (isHeadless) return undefined;
+  if (isScript) return undefined;
   const saved = session ?? (await $.state.get(SAVED)).value;
   return (session ??= saved);
 }
@@ -23,6 +39,8 @@ async function save($, changes) {
   session = { ...session, ...changes };
   await $.state.set(SAVED, session);
 }
+
+// Asking
 
 // A profile that several machines share lists each one's program.
 async function run($, question) {
@@ -33,15 +51,23 @@ async function run($, question) {
   return null;
 }
 
-async function askNow($, ask, name) {
-  const { kept, heard, turn } = session;
+async function askNow($, question) {
+  const { kept, heard, turn, can_cd } = session;
   const root = await $.session.root();
-  const answer = await run($, { ask, name, root, id: await $.session.id(), kept, heard, turn }).catch(() => null);
-  if (!answer) {
-    await save($, { root });
-    return { say: name === undefined ? undefined : UNREACHABLE };
+  const id = await $.session.id();
+  if (id !== session.id) {
+    addedIndexes = [];
+    askedFolders.clear();
+    given.clear();
   }
-  await save($, { root, kept: answer.kept, shown: answer, tell: answer.tell ?? session.tell });
+  const whole = await run($, { ...question, root, id, kept, heard, turn, can_cd }).catch(() => null);
+  if (!whole) {
+    await save($, { root, id });
+    return { say: question.name === undefined ? undefined : UNREACHABLE };
+  }
+  const { added, ...answer } = whole;
+  addedIndexes = added ?? [];
+  await save($, { root, id, kept: answer.kept, shown: answer, tell: answer.tell ?? session.tell });
   if (answer.reload) {
     $.ui.invalidate("prompt.section");
     $.ui.invalidate("prompt.context");
@@ -52,19 +78,23 @@ async function askNow($, ask, name) {
   return answer;
 }
 
-function ask($, question, name) {
-  queue = queue.then(() => askNow($, question, name)).catch(() => ({}));
+function inTurn(work) {
+  queue = queue.then(work).catch(() => ({}));
   return queue;
 }
 
-async function askAndSay($, question, name) {
-  const { say } = await ask($, question, name);
+function askInTurn($, question) {
+  return inTurn(() => askNow($, question));
+}
+
+async function askAndSay($, question) {
+  const { say } = await askInTurn($, question);
   if (say) $.ui.log(say);
 }
 
 async function move($, folder) {
   await $.command.run({ command: "cd", args: folder }).catch(() => null);
-  await askAndSay($, "after-cd");
+  await askAndSay($, { ask: "after-cd" });
 }
 
 function listen($) {
@@ -76,7 +106,7 @@ function listen($) {
 async function takeSignal($, signal) {
   if (!(await $.fs.exists(signal))) return;
   await $.fs.remove(signal);
-  await askAndSay($, "look");
+  await askAndSay($, { ask: "look" });
 }
 
 // A long turn may show the project well before it ends.
@@ -84,45 +114,147 @@ function lookDuringTurn($, wait) {
   lookTimer = $.clock.after(wait, async () => {
     if (session.turn !== "running" || !session.shown?.during_turn) return;
     lookDuringTurn($, wait * 2);
-    await askAndSay($, "look");
+    await askAndSay($, { ask: "look" });
   });
+}
+
+async function hasMemoryChanged($) {
+  if (!session.shown?.watch) return false;
+  const file = await $.fs.stat(session.shown.watch).catch(() => null);
+  return file !== null && file.mtimeMs > session.kept.checked_at * 1000;
 }
 
 async function catchUp($) {
   if (!(await load($))) return;
-  await queue;
-  if (session.root !== (await $.session.root())) await askAndSay($, "look");
+  const { say } = await inTurn(async () => {
+    const isAsBefore = session.root === (await $.session.root()) && session.id === (await $.session.id());
+    return isAsBefore ? {} : askNow($, { ask: "look" });
+  });
+  if (say) $.ui.log(say);
+}
+
+// From a timer, since Claude Code refuses a /cd that comes from a hook which holds a turn.
+function soon($, work) {
+  return new Promise((resolve) => $.clock.after(0, () => work().then(resolve, resolve)));
 }
 
 async function hear($, part) {
   if (!session.heard.includes(part)) await save($, { heard: [...session.heard, part] });
 }
 
+// Following the work
+
+function withSlashes(path) {
+  return path.replaceAll("\\", "/");
+}
+
+function liesIn(path, folders) {
+  const inner = `${withSlashes(path)}/`;
+  return !inner.includes("/../") && folders.some((folder) => inner.startsWith(`${withSlashes(folder)}/`));
+}
+
+async function touchedFolder($, call) {
+  if (call.tool === "Bash") return $.session.cwd();
+  const file = call.file_path ?? call.notebook_path;
+  const isAboutAFile = EDITING.includes(call.tool) || READING.includes(call.tool);
+  if (isAboutAFile && typeof file === "string") return file.replace(/[^\\/]*$/, "");
+  if (SEARCHING.includes(call.tool) && typeof call.path === "string") return call.path;
+  return undefined;
+}
+
+// An answer that comes too late reaches the model with a later result.
+async function askAbout($, folder) {
+  askedFolders.add(folder);
+  const answered = askAndSay($, { ask: "touch", folder }).finally(() => (isLate = false));
+  if (isLate) return;
+  let timer;
+  const timeout = new Promise((resolve) => (timer = $.clock.after(TOOL_WAITS_MS, () => resolve((isLate = true)))));
+  await Promise.race([answered, timeout]);
+  timer.cancel();
+}
+
+async function follow($, call, folder) {
+  const isKnown = folder === session.root || liesIn(folder, Object.keys(session.kept.settled ?? {}));
+  if (isKnown) return;
+  if (EDITING.includes(call.tool)) hasEditedElsewhere = true;
+  if (session.shown?.follows && !askedFolders.has(folder)) await askAbout($, folder);
+}
+
+// Giving the added indexes
+
+async function conversationOf($, agentId) {
+  return JSON.stringify(await $.session.messages(agentId ? { as: "api", agentId } : { as: "api" }));
+}
+
+function givenTo(agentId) {
+  const agent = agentId ?? MAIN;
+  if (!given.has(agent)) given.set(agent, new Set());
+  return given.get(agent);
+}
+
+// The conversation itself says what it has, after a rewind, a compaction and a resume alike.
+async function textsToGive($, agentId, indexes) {
+  const had = givenTo(agentId);
+  const unsure = indexes.filter((index) => !had.has(index.path));
+  if (!unsure.length) return [];
+  for (const index of unsure) had.add(index.path);
+  const conversation = await conversationOf($, agentId);
+  const lacking = unsure.filter((index) => !conversation.includes(index.message_end) && !conversation.includes(index.file_end));
+  for (const index of lacking) had.add(index.message_end);
+  return lacking.map((index) => index.text + index.message_end);
+}
+
+async function textsAfter($, call, result) {
+  const folder = result.isError ? undefined : await touchedFolder($, call);
+  if (folder) await follow($, call, folder);
+  const concerns = (index) => !call.agentId || (folder && liesIn(folder, index.folders));
+  return textsToGive($, call.agentId, addedIndexes.filter(concerns));
+}
+
+async function withAddedFiles($, files, indexes) {
+  if (!indexes.length) return files;
+  const had = givenTo(undefined);
+  const conversation = hasCompacted ? "" : await conversationOf($, undefined);
+  const lacking = indexes.filter((index) => !conversation.includes(index.message_end) && !had.has(index.message_end));
+  for (const index of lacking) had.add(index.path);
+  const others = files.filter((file) => !indexes.some((index) => index.path === file.path));
+  return [...others, ...lacking.map((index) => ({ path: index.path, kind: "memory", content: index.text + index.file_end }))];
+}
+
+// By where the path really leads, so that a link among the notes opens nothing else.
+async function isAddedNote($, path) {
+  const folders = session?.shown?.readable ?? [];
+  if (!folders.length || typeof path !== "string") return false;
+  const file = await $.fs.stat(path, { resolve: true }).catch(() => null);
+  return Boolean(file?.realPath) && liesIn(file.realPath, folders);
+}
+
 export function register(on) {
   on("classic.SessionStart", async ($, e, next) => {
     await $.env.set("TRAY_SENTRY_PLUGIN", e.session_id);
-    if (await load($)) $.clock.after(0, () => session.shown?.signal && askAndSay($, "look"));
+    if (await load($)) lookAtStart = soon($, () => (session.shown?.signal ? askAndSay($, { ask: "look" }) : catchUp($)));
     return next(e);
   });
 
   on("session.start", async ($, e, next) => {
-    isHeadless = !e.isInteractive;
-    if (e.isInteractive) {
-      if (!(await load($))) await save($, { kept: { launch: await $.session.root() }, heard: [], turn: "none" });
-      listen($);
-      $.clock.after(0, () => catchUp($));
-      await $.command.register({
-        name: "home",
-        description: "Move this session to its project, with that project's memory",
-        argumentHint: "[project]",
-      });
+    isScript = !e.isInteractive && !APPS.test((await $.env.get("CLAUDE_CODE_ENTRYPOINT")) ?? "");
+    if (isScript) return next(e);
+    if (!(await load($))) {
+      await save($, { kept: { launch: await $.session.root() }, heard: [], turn: "none", can_cd: e.isInteractive });
     }
+    listen($);
+    lookAtStart = soon($, () => catchUp($));
+    await $.command.register({
+      name: "home",
+      description: "Move this session to its project, or with + add a project's memory",
+      argumentHint: "[project | +project]",
+    });
     return next(e);
   });
 
   on("command.run", { command: "home" }, async ($, e) => {
     await catchUp($);
-    return { text: (await ask($, "home", e.args)).say ?? UNREACHABLE, isTextDisplayOnly: true };
+    return { text: (await askInTurn($, { ask: "home", name: e.args })).say ?? UNREACHABLE, isTextDisplayOnly: true };
   });
 
   on("command.run", { command: "cd" }, async ($, e, next) => {
@@ -132,18 +264,45 @@ export function register(on) {
   });
 
   on("prompt.submit", async ($, e, next) => {
+    if (!(await load($))) return next(e);
+    await lookAtStart;
     await catchUp($);
-    const tell = session?.tell;
-    if (!tell) return next(e);
-    await save($, { tell: "" });
-    return next({ ...e, context: [...(e.context ?? []), tell] });
+    if (await hasMemoryChanged($)) await askAndSay($, { ask: "look" });
+    const texts = await textsToGive($, undefined, addedIndexes);
+    if (session.tell) {
+      texts.push(session.tell);
+      await save($, { tell: "" });
+    }
+    return next(texts.length ? { ...e, context: [...(e.context ?? []), ...texts] } : e);
+  });
+
+  on("tool.call", async ($, e, next) => {
+    const result = await next(e);
+    if (!session || result.deny !== undefined) return result;
+    const texts = await textsAfter($, e, result).catch(() => []);
+    return texts.length ? { ...result, context: [...(result.context ?? []), ...texts] } : result;
+  });
+
+  on("tool.check", { tool: ["Read", "Grep"] }, async ($, e, next) => {
+    const result = await next(e);
+    const isUsersChoice = result.rule || result.hook || result.setting || result.plugin;
+    if (result.decision !== "ask" || isUsersChoice) return result;
+    return (await isAddedNote($, e.input.file_path ?? e.input.path)) ? { decision: "allow" } : result;
+  });
+
+  on("session.compact", async ($, e, next) => {
+    const result = await next(e);
+    if (e.trigger === "precompute" || result.skip !== undefined) return result;
+    given.delete(e.agentId ?? MAIN);
+    hasCompacted ||= e.agentId === undefined;
+    return result;
   });
 
   on("prompt.section", { name: "memory" }, async ($, e, next) => {
     const result = await next(e);
     if (!(await load($))) return result;
     const memory = session.shown?.memory;
-    if (!memory || !memory.to || result.text?.includes(memory.from)) await hear($, "section");
+    if (!memory || !memory.to || result.text?.includes(memory.from) || result.text?.includes(memory.to)) await hear($, "section");
     if (!memory) return session.kept.moved ? { ...result, breakPromptCache: true } : result;
     return { text: memory.to && result.text ? result.text.split(memory.from).join(memory.to) : null, breakPromptCache: true };
   });
@@ -151,10 +310,16 @@ export function register(on) {
   on("prompt.context", async ($, e, next) => {
     const isDuringMove = e.blocks.length === 1 && e.blocks[0].name === "claudeMd";
     if (isDuringMove || !e.instructionFiles || !(await load($))) return next(e);
+    await lookAtStart;
     await hear($, "context");
-    const answer = session.shown?.memory && (await run($, { ask: "index", kept: session.kept }));
+    const memory = session.shown?.memory;
+    const question = { ask: "index", id: session.id, root: session.root, kept: session.kept };
+    const answer = (memory || addedIndexes.length) && (await run($, question));
     if (!answer) return next(e);
-    return next({ ...e, instructionFiles: [...e.instructionFiles.filter((file) => file.kind !== "memory"), ...answer.files] });
+    addedIndexes = answer.added;
+    const others = e.instructionFiles.filter((file) => file.kind !== "memory");
+    const files = memory ? [...others, ...answer.files] : e.instructionFiles;
+    return next({ ...e, instructionFiles: await withAddedFiles($, files, answer.added) });
   });
 
   on("turn.start", async ($, e, next) => {
@@ -167,11 +332,15 @@ export function register(on) {
   });
 
   on("turn.complete", async ($, e, next) => {
+    given.delete(e.agentId ?? MAIN);
     if (e.agentId === undefined && (await load($))) {
+      hasCompacted = false;
       await save($, { turn: "done" });
       $.clock.after(0, async () => {
         await queue;
-        await (session.shown?.after_turn ? askAndSay($, "after-turn") : catchUp($));
+        const isWanted = session.shown?.after_turn || hasEditedElsewhere;
+        hasEditedElsewhere = false;
+        await (isWanted ? askAndSay($, { ask: "after-turn" }) : catchUp($));
       });
     }
     return next(e);
@@ -182,7 +351,7 @@ export function register(on) {
     if (!row || e.props.hasSurvey) return next(e);
     const { Box, Text, Button } = $.ui.resolve(e);
     const buttons = row.buttons.map(({ label, hotkey, name }) =>
-      h(Button, { key: label, label, hotkey, onPress: () => askAndSay($, "home", name) }),
+      h(Button, { key: label, label, hotkey, onPress: () => askAndSay($, { ask: "home", name }) }),
     );
     return h(Box, { gap: 1 }, h(Text, { color: "warning" }, row.text), ...buttons, h(Text, { dimColor: true }, row.hint));
   });

@@ -1,0 +1,61 @@
+"""Whose memory a session may be given unasked. One project's never goes to another's session: it may be a client's."""
+
+from typing import NamedTuple
+
+from tray_sentry.core.layout import Place
+from tray_sentry.core.paths import contains
+from tray_sentry.sessions.indexed_profile import IndexedProfile
+from tray_sentry.sessions.session import Session
+
+
+class Reach(NamedTuple):
+    """What one of a session's folders permits."""
+
+    is_open: bool
+    beneath: Place | None = None
+    """Only the projects in this folder."""
+    own_project: Place | None = None
+    """Only this one."""
+
+    def includes(self, project: Place) -> bool:
+        if self.beneath:
+            return contains(self.beneath.key, project.key)
+        if self.own_project:
+            return self.own_project.memory_id == project.memory_id
+        return self.is_open
+
+
+class Following:
+    """For one session. Every folder where it is or was must permit it, since its conversation carries their work."""
+
+    def __init__(self, profile: IndexedProfile, session: Session, launched_in: str = "") -> None:
+        self._profile = profile
+        folders = [session.folder, session.began_in, launched_in]
+        for row in profile.index.with_id(profile.root, session.id):
+            folders += [row.folder, row.began_in]
+        self._reaches = [self._reach_of(folder) for folder in dict.fromkeys(folders) if folder]
+        if session.headless:
+            self._reaches.append(Reach(is_open=False))
+
+    def _reach_of(self, folder: str) -> Reach:
+        checker = self._profile.checker
+        verdict = self._profile.verdicts.assess(folder).verdict
+        if verdict is None or verdict.start.memory_dir is None:
+            return Reach(is_open=False)
+        if checker.is_above_several(verdict):
+            return Reach(is_open=True, beneath=verdict.start)
+        is_the_project_itself = verdict.project is not None and verdict.project.key == verdict.start.key
+        if not is_the_project_itself and checker.is_project_of_its_own(verdict):
+            return Reach(is_open=False)
+        return Reach(is_open=True, own_project=verdict.project)
+
+    def includes(self, project: Place) -> bool:
+        return all(reach.includes(project) for reach in self._reaches)
+
+    def has_more_than(self, had: list[Place]) -> bool:
+        """Whether any memory is left that it could get."""
+        memory_ids = {place.memory_id for place in had}
+        for reach in self._reaches:
+            if not reach.is_open or (reach.own_project and reach.own_project.memory_id in memory_ids):
+                return False
+        return True
