@@ -1,4 +1,4 @@
-"""Measures each speed target beside its reference, on Linux.
+"""Measures each speed budget beside its reference, on Linux.
 
 python -m tests.benchmarks [PART]...
 """

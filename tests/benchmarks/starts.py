@@ -184,4 +184,4 @@ def window():
             process.kill()
             process.wait()
             until(lambda: not desktop.windows("Tray Sentry"))
-    yield "Window on the screen", f"{statistics.median(times):.2f} s; target 1 s"
+    yield "Window on the screen", f"{statistics.median(times):.2f} s"

@@ -163,3 +163,14 @@ def test_what_was_told_and_what_was_waiting_carry_over(world):
     process.kill()
     process.wait()
     until((world.bucket(shop) / running.name).exists)
+
+
+def test_status_says_to_restart_a_daemon_from_before_the_upgrade(world, installed):
+    daemon = world.daemon()
+    installed.upgrade()
+    (problem,) = installed("status", "--json")["problems"]
+    assert "is still running" in problem and "quit" in problem
+    installed("quit")
+    daemon.process.wait(30)
+    world.daemon()
+    assert installed("status", "--json")["problems"] == []

@@ -5,9 +5,8 @@ import json
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
-from tray_sentry import state
+from tray_sentry import __version__, state
 from tray_sentry.errors import Problem
 from tray_sentry.state import inbox, records
 from tray_sentry.storage import files
@@ -54,12 +53,10 @@ def read() -> Heartbeat | None:
         return None
     record = records.load(state.own_files().heartbeat)
     known = {key.name: record[key.name] for key in fields(Heartbeat) if key.name in record}
+    is_other_release = known.get("release", __version__) != __version__
     for key in ("problems", "own_problems"):
-        known[key] = [_problem(stored) for stored in known.get(key, [])]
+        known[key] = [] if is_other_release else [Problem(**stored) for stored in known.get(key, [])]
+    if is_other_release:  # Its own problems may only be that our files have moved on.
+        cause = f"Release {known['release']} of tray-sentry is still running, though {__version__} is installed."
+        known["problems"] = [Problem(cause, "Run `tray-sentry quit`, then `tray-sentry`.")]
     return Heartbeat(**known)
-
-
-def _problem(stored: str | dict[str, Any]) -> Problem:
-    if isinstance(stored, str):  # A daemon from before an upgrade writes the whole text.
-        return Problem(stored)
-    return Problem(stored["cause"], stored["remedy"])
