@@ -3,7 +3,7 @@
 import os
 
 from tray_sentry.core import commands, identity, rule
-from tray_sentry.core.disk import Disk
+from tray_sentry.core.disk import PRESENT, Disk
 from tray_sentry.core.layout import Place
 from tray_sentry.core.paths import contains
 from tray_sentry.core.rule import Gap
@@ -129,12 +129,22 @@ def _of_cut_off_worktree(start: Place) -> list[Gap]:
         return []
     checkout = layout.flavour.lineage(start.path)[len(start.twins[0][1])]
     made_from = layout.made_from(checkout)
-    if not made_from or made_from == start.memory_root:
+    if not made_from:
+        return _of_separate_git_folder(start, checkout)
+    if made_from == start.memory_root:
         return []
     project = layout.place(made_from)
     if project.memory_dir is None or project.memory_id == start.memory_id:
         return []
-    if layout.main_checkout(checkout):
+    if project.presence != PRESENT:
+        if not project.count_notes():  # As in a container that has only the worktree.
+            return []
+        why = "that folder has been moved or deleted"
+        cure = "If it was moved, run `git worktree repair` in its new place, and start again."
+    elif not layout.disk.is_folder(layout.linked_git_dir(checkout)):
+        why = "git no longer knows of it"
+        cure = "Make one with `git worktree add` instead."
+    elif layout.main_checkout(checkout):
         why = "Claude Code gives the worktrees of a submodule a memory of their own"
         cure = f"To share it, set autoMemoryDirectory to {short_path(project.memory_dir)} in its local settings."
     elif any(not layout.disk.is_folder(path) for path in layout.worktrees(made_from)):
@@ -145,3 +155,17 @@ def _of_cut_off_worktree(start: Place) -> list[Gap]:
         cure = "Make one with `git worktree add` instead."
     sentence = f"This is a worktree of {short_path(made_from)}, but it lacks that project's memory, because {why}."
     return [Gap(rule.MEMORY, path=project.memory_dir, because_of=checkout, sentence=f"{sentence} {cure}")]
+
+
+def _of_separate_git_folder(start: Place, checkout: str) -> list[Gap]:
+    """After `--separate-git-dir`, nothing leads from the repository to its main checkout. A bare one has none."""
+    layout = start.layout
+    repository = start.memory_root
+    if repository == checkout or layout.git_setting(repository, "bare") != "false":
+        return []
+    sentence = (
+        f"This is a worktree of the repository {short_path(repository)}, but it lacks that project's memory, because "
+        "the repository lies outside its main checkout. To share it, set autoMemoryDirectory in this worktree's local "
+        "settings to the folder that `tray-sentry check` names in the main checkout."
+    )
+    return [Gap(rule.MEMORY, path=repository, because_of=checkout, sentence=sentence)]

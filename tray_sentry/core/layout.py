@@ -340,19 +340,31 @@ class Layout:
 
     def made_from(self, folder: str) -> str:
         """The checkout that `folder` was added to as a worktree, whether or not Claude Code can tell."""
-        if not self.disk.look(False, os.path.isfile, self.flavour.join(folder, ".git")):
+        git_dir = self.linked_git_dir(folder)
+        if not git_dir:
             return ""
-        git_dir = self._pointer(folder, ".git", label="gitdir:")
-        common_dir = self._pointer(git_dir, "commondir") if git_dir else ""
+        common_dir = self._pointer(git_dir, "commondir")
+        if not common_dir and self.flavour.key(git_dir)[-3:-1] == (".git", "worktrees"):  # The pointer leads nowhere.
+            common_dir = self.flavour.join(git_dir, "../..")
         if not common_dir:
             return ""
         if self.flavour.name_of(common_dir) == ".git":
             return self.flavour.parent(common_dir)
-        config = self.disk.read(self.flavour.join(common_dir, "config"), MAX_SETTINGS_BYTES)
-        for line in config.decode("utf-8", "surrogateescape").splitlines():  # A submodule's names its checkout.
+        checkout = self.git_setting(common_dir, "worktree")  # A submodule's config names it.
+        return self.flavour.join(common_dir, checkout) if checkout else ""
+
+    def linked_git_dir(self, folder: str) -> str:
+        """Where the folder's `.git` points, if that is a file."""
+        if not self.disk.look(False, os.path.isfile, self.flavour.join(folder, ".git")):
+            return ""
+        return self._pointer(folder, ".git", label="gitdir:")
+
+    def git_setting(self, git_dir: str, key: str) -> str:
+        config = self.disk.read(self.flavour.join(git_dir, "config"), MAX_SETTINGS_BYTES)
+        for line in config.decode("utf-8", "surrogateescape").splitlines():
             name, _, value = line.partition("=")
-            if name.strip() == "worktree":
-                return self.flavour.join(common_dir, value.strip().strip('"'))
+            if name.strip() == key:
+                return value.strip().strip('"')
         return ""
 
     def _points_back(self, git_dir: str, git_file: str) -> bool:

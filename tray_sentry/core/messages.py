@@ -203,6 +203,8 @@ def _meaning_of_status(verdict: rule.Verdict, choices: list[str]) -> list[str]:
         return ["A session started here loads this project's memory, history and settings."]
     if verdict.status == rule.ALLOWED:
         return ["You allowed this folder, so a session started here raises no alert."]
+    if verdict.status == rule.WORKTREE and verdict.home and verdict.home.key == verdict.start.key:
+        return [f"This is a worktree of {short_path(verdict.start.memory_root)}, whose worktrees share one memory."]
     if verdict.status == rule.WORKTREE and verdict.home:
         return [f"This is a worktree of {short_path(verdict.home.path)}, and shares its memory.", not_loaded(verdict)]
     reasons = [gap.sentence for gap in explained]
