@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.support.claude import OLD
-from tests.support.layouts import LOSSES, write_files
+from tests.support.layouts import LOSSES, path_of, write_files
 from tests.support.world import snapshot, until
 from tray_sentry.actions import offers
 from tray_sentry.audit import survey
@@ -194,6 +194,62 @@ def test_a_worktree_that_is_cut_off_is_said_to_lack_the_memory(world, claude, ma
     assert "remembered" in claude.ask(folder)
 
 
+def test_a_worktree_whose_project_was_moved_lacks_the_memory_until_it_is_repaired(world, claude):
+    world.automatic()
+    folder = world.user / "code/feature"
+    project = world.project("shop", remembered="text")
+    world.git(project, "worktree", "add", folder)
+    moved = project.rename(project.with_name("store"))
+    assert "git worktree repair" in world.hook(folder)["systemMessage"]
+    assert "remembered" not in claude.ask(folder)
+    assert "memory" in world.json("check", folder)["loses"]
+    world.git(moved, "worktree", "repair")
+    world.cli("relink", project, moved, "--yes")
+    assert world.hook(folder) is None
+    assert "remembered" in claude.ask(folder)
+
+
+def test_a_worktree_that_git_has_forgotten_lacks_the_memory(world, claude):
+    world.automatic()
+    folder = world.user / "code/feature"
+    project = renamed_worktree(world, world.project("shop", remembered="text"), folder)
+    world.git(project, "worktree", "prune")
+    assert "git worktree add" in world.hook(folder)["systemMessage"]
+    assert "remembered" not in claude.ask(folder)
+    assert "memory" in world.json("check", folder)["loses"]
+
+
+def test_a_worktree_that_is_mounted_without_its_project_hears_nothing(world):
+    world.automatic()
+    world.write(world.user / "code/feature/.git", f"gitdir: {world.root}/host/shop/.git/worktrees/feature\n")
+    assert world.hook(world.user / "code/feature") is None
+
+
+def test_a_worktree_of_a_checkout_with_a_separate_git_folder_lacks_the_memory(world, claude):
+    world.automatic()
+    folder = world.user / "code/feature"
+    project = world.project("shop", remembered="text")
+    world.git(project, "init", "--separate-git-dir", world.user / "shop.git")
+    world.git(project, "worktree", "add", folder)
+    assert world.hook(project) is None
+    assert "autoMemoryDirectory" in world.hook(folder)["systemMessage"]
+    assert "remembered" not in claude.ask(folder)
+    assert "memory" in world.json("check", folder)["loses"]
+    memory = world.json("check", project)["memory_dir"]
+    world.write(folder / ".claude/settings.local.json", json.dumps({"autoMemoryDirectory": memory}))
+    assert world.hook(folder) is None
+    assert "remembered" in claude.ask(folder)
+
+
+def test_a_worktree_of_a_bare_repository_is_healthy_and_not_called_its_own(world):
+    world.automatic()
+    folder = world.user / "code/feature"
+    world.git(world.user, "clone", "--bare", world.project("shop"), "code/bare.git")
+    world.git(world.user / "code/bare.git", "worktree", "add", folder)
+    assert world.hook(folder) is None
+    assert "worktree of ~/code/bare.git" in world.cli("check", folder).output
+
+
 @pytest.mark.parametrize(
     ("other", "is_lost"), [("Reviews code.", True), ("Writes docs.\nIn English.\nBriefly.\nAnd more.", False)]
 )
@@ -227,6 +283,24 @@ def test_a_setting_that_came_after_the_session_is_no_surprise(world, claude):
     world.write(world.home / ".claude/settings.local.json", json.dumps({"autoMemoryDirectory": other}))
     assert world.json("check", world.home)["memory_dir"] == other
     assert doctors(world, "Claude Code") is None
+
+
+def test_a_setting_that_came_between_two_records_is_no_surprise(world, claude):
+    claude.ask(world.home)
+    other = str(world.folder("chosen"))
+    world.write(world.home / ".claude/settings.local.json", json.dumps({"autoMemoryDirectory": other}))
+    world.write(world.home / "CLAUDE.md", "Use tabs.")
+    claude.ask(world.home, "-c")
+    assert world.json("check", world.home)["memory_dir"] == other
+    assert doctors(world, "Claude Code") is None
+
+
+@pytest.mark.parametrize("rules", [".claude/rules", "~/.claude/rules"])
+def test_rules_that_were_moved_in_after_the_session_were_not_lost(world, claude, rules):
+    write_files(world, {f"{rules}/a.md": "Use tabs.", "drafts/api/b.md": "Test first."})
+    claude.ask(world.home)
+    (world.home / "drafts").rename(path_of(world, f"{rules}/team"))
+    assert world.json("check", world.home)["not_loaded"] == []
 
 
 def test_a_resume_brings_the_record_up_to_date_and_a_move_ends_it(world, claude):

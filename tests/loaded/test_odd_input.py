@@ -3,13 +3,14 @@
 import time
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.world import line
 from tray_sentry.claude import load_record
 from tray_sentry.claude.load_record import LoadedFile, LoadRecord
 from tray_sentry.claude.profile import layout_for
+from tray_sentry.loaded import mentions
 from tray_sentry.loaded.comparison import compare
 
 SNAPSHOT = {"type": "prompt_snapshot", "systemPrompt": ["You have a file-based memory at `C:\\m\\memory\\`. Use it."]}
@@ -46,3 +47,27 @@ def test_any_text_gets_one_printable_sentence_for_each_loss(world, text):
     place = layout_for().place(str(world.home))
     for loss in compare(record, place, place).lost:
         assert loss.as_json()["cause"].isprintable()
+
+
+LINES = [
+    "",
+    "",
+    "text",
+    "- item",
+    "  @a.md",
+    "    @b.md",
+    "@c.md",
+    "> @d.md",
+    "```",
+    "  ~~~",
+    "<!--",
+    "-->",
+    "<pre>",
+    "`",
+]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(LINES), max_size=20).map("\n".join))
+def test_the_sections_that_are_not_parsed_change_no_mention(text):
+    assert mentions.find(text) == list(mentions._in_blocks(text, first_line=1, in_html=False))

@@ -155,6 +155,28 @@ HEALTHY = {
     "decorators": beside('Use @pytest.mark.slow and @app.route("/").\n\n@Override\n\n@functools.cache\n\n@media print'),
     "CSS": beside('Start with @import "base.css" and @tailwind base;', **{"base.css": ASIDE}),
     "addresses": beside("https://example.com/@me/post.md and git@example.com:team/notes.md"),
+    "addresses with accents": beside("Write to josé@correo.md or first_@example.md."),
+    "examples": beside("Name a file, e.g. @notes.md, as @my-file.md or @file-name.md. For example: @specs/login.md"),
+    "commands in a sentence": beside("Send it with curl -d @./body.json or --data @docs/body.txt."),
+    "tags of a doc comment": beside("Write @see docs/a.md in JSDoc. The rest is @ docs/a.md"),
+    "an alias in quotes": beside(
+        """Write import db from "@lib/db.ts", or from '@lib/db.ts'.""", **{"lib/db.ts": ASIDE}
+    ),
+    "a README that tells of mentions": Layout(
+        {
+            "CLAUDE.md": "See @README.md",
+            "README.md": f"{MEANT}\n\nAsk about @notes.md or (@docs/a.md).\n\n> summarise @report.txt",
+            "docs/a.md": ASIDE,
+        }
+    ),
+    "a personal file that only some of the team have": beside("# Your own\n- @~/.claude/shop.md"),
+    "a README among the rules": Layout({**MAIN, ".claude/rules/README.txt": ASIDE}),
+    "old copies of the index": Layout(
+        {
+            "memory/MEMORY.md": MEANT,
+            **dict.fromkeys(("memory/MEMORY.old.md", "memory/MEMORY (conflicted copy).md"), ASIDE),
+        }
+    ),
     "code": beside("`@docs/a.md` and ``@gone.md``\n\n```\n@docs/a.md\n```\n\n    @gone.md\n\n<pre>\n@gone.md\n</pre>"),
     "switched off by hand": beside("<!-- @docs/a.md -->\n\n<!--\n\n@gone.md\n-->\n\n~~@docs/a.md~~ \\@docs/a.md"),
     "placeholders": beside("Write @path/to/file.md, @filename.md, @specs/{name}.md or @docs/<topic>.md."),
@@ -215,6 +237,12 @@ LOSSES = {
         cure={"src/schema.sql": MEANT},
     ),
     "the user's dead import": Layout({"~/.claude/CLAUDE.md": "@RTK.md"}, {"~/.claude/RTK.md": Cause.NO_SUCH_FILE}),
+    "a README's dead import": Layout(
+        {"CLAUDE.md": "@README.md", "README.md": f"{MEANT}\n\n@docs/gone.md"}, {"docs/gone.md": Cause.NO_SUCH_FILE}
+    ),
+    "a personal file's dead import": Layout(
+        {"CLAUDE.local.md": f"{MEANT}\n@~/gone.md"}, {"~/gone.md": Cause.NO_SUCH_FILE}
+    ),
     "a rule's dead import": Layout(
         {".claude/rules/a.md": f"{MEANT} @./b.md"}, {".claude/rules/b.md": Cause.NO_SUCH_FILE}
     ),
@@ -277,6 +305,11 @@ LOSSES = {
     "the user's claude.md": misnamed("~/.claude/claude.md", "~/.claude/CLAUDE.md", False),
     "a rule from Cursor": misnamed(".claude/rules/a.mdc", ".claude/rules/a.md", False, **MAIN),
     "rules in the wrong folder": misnamed(".claude/Rules/a.md", ".claude/rules/a.md", False, **MAIN),
+    "claude.md beside CLAUDE.md": Layout(
+        {**MAIN, "claude.md": MEANT},
+        {"claude.md": Cause.NAME_TAKEN},
+        cure={"claude.md": None, "CLAUDE.md": f"{MEANT}\n{marker('claude.md')}"},
+    ),
     "a dead link": Layout({"CLAUDE.md": Link("gone.md")}, {"CLAUDE.md": Cause.DEAD_LINK}, notifies=True, cure=MAIN),
     "a link to itself": Layout({"CLAUDE.md": Link("CLAUDE.md")}, {"CLAUDE.md": Cause.DEAD_LINK}, notifies=True),
     "a dead link for the rules": Layout({**MAIN, ".claude/rules": Link("../gone")}, {".claude/rules": Cause.DEAD_LINK}),
@@ -322,7 +355,21 @@ LOSSES = {
         {"AGENTS.md": MEANT, "src/CLAUDE.md": MEANT}, {"AGENTS.md": Cause.SWITCHED_OFF}, start="src"
     ),
     "by a real CLAUDE.md": Layout({**MAIN, "AGENTS.md": MEANT}, {"AGENTS.md": Cause.BESIDE_CLAUDE_MD}),
+    "by the user's real CLAUDE.md": Layout(
+        {"~/.claude/CLAUDE.md": MEANT, "~/.claude/AGENTS.md": MEANT},
+        {"~/.claude/AGENTS.md": Cause.BESIDE_CLAUDE_MD},
+        cure={"~/.claude/CLAUDE.md": f"{MEANT}\n@AGENTS.md"},
+    ),
     # A setting
+    "all switched off": Layout(
+        {
+            **MAIN,
+            "memory/MEMORY.md": MEANT,
+            ".claude/settings.json": json.dumps({"env": {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"}}),
+        },
+        {"CLAUDE.md": Cause.EXCLUDED, "memory/MEMORY.md": Cause.EXCLUDED},
+        cure={".claude/settings.json": "{}"},
+    ),
     "an excluded CLAUDE.md": Layout(
         {**MAIN, ".claude/settings.json": excluding("**/CLAUDE.md")},
         {"CLAUDE.md": Cause.EXCLUDED},

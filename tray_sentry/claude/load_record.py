@@ -11,6 +11,7 @@ from typing import Any
 
 from tray_sentry.claude.transcript import is_usable, moment_of
 from tray_sentry.core.disk import READ_FLAGS
+from tray_sentry.core.messages import TAG
 from tray_sentry.core.quickjson import load_object, text_of
 
 _MAX_LINE = 32 * 1024 * 1024
@@ -37,6 +38,11 @@ class LoadedFile:
         return self.type == _MEMORY_TYPE
 
     @property
+    def is_added(self) -> bool:
+        """By our plugin, beside the session's own memory."""
+        return self.is_index and self.text.startswith(TAG)
+
+    @property
     def is_of_a_project(self) -> bool:
         return self.type in _PROJECT_TYPES
 
@@ -61,10 +67,19 @@ class LoadRecord:
     """What came later, with a file that the session read."""
     named_memory: str = ""
     """The folder that the system prompt names."""
+    first_at: float = field(init=False)
+    """When it first loaded them."""
+
+    def __post_init__(self) -> None:
+        self.first_at = self.at
+
+    @property
+    def is_renewed(self) -> bool:
+        return self.at > self.first_at
 
     @property
     def index(self) -> LoadedFile | None:
-        return next((file for file in self.files.values() if file.is_index), None)
+        return next((file for file in self.files.values() if file.is_index and not file.is_added), None)
 
     @property
     def memory_dir(self) -> str:

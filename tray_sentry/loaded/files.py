@@ -135,6 +135,10 @@ class Files:
         """Since the record was written."""
         return any(self.disk.look(0.0, last_change, path) > self.record.at for path in paths)
 
+    def has_changed_since_the_start(self, *paths: str) -> bool:
+        """For what a session settles once, and a later record only repeats."""
+        return any(self.disk.look(0.0, last_change, path) > self.record.first_at for path in paths)
+
     @cached_property
     def _arrivals(self) -> dict[Key, LoadedFile]:
         return {self.identity(file.path): file for file in reversed(self.record.everything)}

@@ -24,11 +24,17 @@ _EXPLICIT_STARTS = ("./", "../", "~/")
 _HOME_VARIABLE = re.compile(r"^(?:\$HOME|\$\{HOME\}|%USERPROFILE%)(?=/)")
 _PROJECT_VARIABLE = re.compile(r"^(?:\$\{?(?:CLAUDE_PROJECT_DIR|PWD)\}?)?/")
 _PLACEHOLDER = re.compile(
-    r"[{}\[\]$*]|\.\.\.|(?:^|/)(?:path/to/|(?:your|some)[-_]|(?:file|filename|path|name|example|foo|x+)\.\w+$)",
+    r"[{}\[\]$*]|\.\.\.|(?:^|/)(?:path/to/|(?:your|some)[-_]"
+    r"|(?:my[-_]?)?(?:file|file[-_]?name|path|name|example|foo|x+)\.\w+$)",
     re.IGNORECASE,
 )
 _OPTIONAL = re.compile(r"[.-]local\.\w+$")
 """A shared file often imports one that only some of the team have."""
+_BEFORE_AN_EXAMPLE = re.compile(r"(?:\be\.g\.|\bfor example|\bsuch as|\s--?[a-z][\w-]*)[,:]? $", re.IGNORECASE)
+"""Or before the value of a command's option."""
+_FOR_PEOPLE = re.compile(r"(?:README|CHANGELOG|CONTRIBUTING)\b", re.IGNORECASE)
+_TAG_OR_AT = re.compile(r" |(?:see|file)\s")
+"""Inside a sentence, `@see a.md` is a tag of a doc comment, and `@ a.md` says where something is."""
 
 
 class Import(NamedTuple):
@@ -42,19 +48,32 @@ class ImportFinder:
     """For one importing file."""
 
     def __init__(self, files: Files, importer: str, roots: list[str]) -> None:
-        """`roots` are the folders that a person may think of a path as starting from."""
+        """`roots` are the folders that a person may think of a path as starting from. The user's files have none."""
         self._files = files
         self._disk = files.disk
         self._flavour = files.flavour
         self._importer = importer
+        self._name = self._flavour.name_of(importer)
+        self._is_shared = bool(roots) and not _OPTIONAL.search(self._name)
         self.base = self._flavour.parent(self._disk.real(importer))
         self._other_bases = [self._flavour.parent(importer), *roots]
 
     def find(self) -> Iterator[Import]:
         for mention in mentions.find(self._files.text(self._importer)):
             found = self._of_a_file(mention) or self._of_many_files(mention) or self._of_no_file(mention)
-            if found:
+            if found and not self._is_only_prose(found):
                 yield found
+
+    def _is_only_prose(self, found: Import) -> bool:
+        mention = found.mention
+        if found.flaw is None or not mention.before.strip():
+            return False
+        if _FOR_PEOPLE.match(self._name) or _TAG_OR_AT.match(mention.rest):
+            return True
+        if found.flaw == Cause.NO_SUCH_FILE:
+            return bool(_BEFORE_AN_EXAMPLE.search(mention.before))
+        is_an_alias = "/" in _first_word(mention.rest) and mention.before.endswith(("'", '"'))
+        return is_an_alias and not is_document(found.path)
 
     def line_for(self, path: str) -> str:
         """The import that does load that file."""
@@ -129,6 +148,8 @@ class ImportFinder:
             return None
         written = word[: suffix.end()]
         if _PLACEHOLDER.search(written) or _OPTIONAL.search(written) or _WRAPPING.match(written):
+            return None
+        if self._is_shared and written.startswith("~/"):  # Each of the team may have one, or not.
             return None
         path = self._full(written, self.base)
         if not self._names_a_file(mention, written) or not self._files.is_absent(path):

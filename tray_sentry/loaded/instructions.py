@@ -9,6 +9,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from tray_sentry.claude.load_record import LoadedFile
@@ -122,7 +123,7 @@ class Instructions:
         if not self._is_missed(path) or self._only_points_to_claude_md(path):
             return None
         if files.identity(path) != files.identity(file.proper_path):
-            return self._loss(path, Cause.WRONG_NAME, part, other=file.proper_path)
+            return self._of_misnamed(file, part)
         if loss := self._of_any_file(path, part):
             return loss
         if self._flavour.name_of(path) == AGENTS_MD and (loss := self._of_agents_md(path)):
@@ -134,6 +135,16 @@ class Instructions:
         if self._is_explained_by_a_change(path):
             return None
         return self._loss(path, Cause.UNEXPLAINED, part)
+
+    def _of_misnamed(self, file: Meant, part: Part) -> Loss:
+        """Renaming it must not replace another."""
+        files = self._files
+        if not files.is_file(file.proper_path) or files.is_empty(file.proper_path):
+            return self._loss(file.path, Cause.WRONG_NAME, part, other=file.proper_path)
+        if self._flavour.name_of(file.path) != AGENTS_MD:
+            return self._loss(file.path, Cause.NAME_TAKEN, part, other=file.proper_path)
+        fix = import_line(files, self._flavour.parent(files.disk.real(file.proper_path)), file.path)
+        return self._loss(file.path, Cause.BESIDE_CLAUDE_MD, part, other=file.proper_path, fix=fix)
 
     def _only_points_to_claude_md(self, path: str) -> bool:
         if not self._flavour.name_of(path).upper().startswith("AGENT"):
@@ -195,10 +206,18 @@ class Instructions:
     def _is_explained_by_a_change(self, *paths: str) -> bool:
         """What kept it out may have been edited or deleted since, and a deletion shows only in its folder."""
         folders = {self._flavour.parent(path) for path in (*paths, *self._settings[:3])}
+        for path in paths:
+            folders.update(self._subfolders_on_the_way_to(path))
         switches = [file.path for file in self._switches]
         if any(self._files.is_absent(switch) for switch in switches):
             return True
         return self._files.has_changed(*paths, *folders, *switches, *self._settings)
+
+    def _subfolders_on_the_way_to(self, path: str) -> list[str]:
+        """Moving one of them brings the file here, and leaves its own times as they were."""
+        tops = {self._flavour.key(folder) for folder in (*self._folders, self._profile)}
+        above = self._flavour.lineage(path)[1:]
+        return list(takewhile(lambda folder: self._flavour.key(folder) not in tops, above))
 
     def _start_that_holds(self, path: str) -> str:
         return self._root if self._files.lies_in(self._root, path) else ""
@@ -304,6 +323,9 @@ class Instructions:
             return loss
         if loss.importer:
             is_certain = loss.cause not in _MAY_BE_ONLY_A_MENTION
+            importer = self._files.arrival(loss.importer)
+            if not is_certain and importer and _says_something(importer):
+                return loss
         else:
             is_certain = loss.cause == Cause.LINK_AS_TEXT
         is_certain = is_certain or (loss.part == Part.PROJECT and not self._has_any_of_the_project)

@@ -23,6 +23,7 @@ class Cause(Enum):
     LINK_OUTSIDE = auto()
     BEHIND_ANOTHER = auto()
     WRONG_NAME = auto()
+    NAME_TAKEN = auto()
     DEAD_LINK = auto()
     LINK_AS_TEXT = auto()
     UNREADABLE = auto()
@@ -80,7 +81,8 @@ _WORDS = {
     Cause.OUTSIDE: _Words("{where} imports it from outside {start}, where the session started", "{way_in} {allow}"),
     Cause.LINK_OUTSIDE: _Words("a link leads to it outside {start}, where the session started", "{way_in} {allow}"),
     Cause.BEHIND_ANOTHER: _Words("it is imported by {other}, which was not loaded", "Correct that first."),
-    Cause.WRONG_NAME: _Words("Claude Code does not look for that name there", "Rename it to {other}, or import it."),
+    Cause.WRONG_NAME: _Words("Claude Code does not look for that name there", "Rename it to {other}."),
+    Cause.NAME_TAKEN: _Words("Claude Code does not look for that name there", "Move its text into {other}."),
     Cause.DEAD_LINK: _Words(
         "it is a link to {other}, which does not exist", "Bring that back, or point the link at the right place."
     ),

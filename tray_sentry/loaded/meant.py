@@ -76,7 +76,8 @@ def _rules(files: Files, folder: str, proper_folder: str, depth: int) -> Iterato
         yield Meant(folder, folder)
     for name in sorted(files.disk.names(folder))[:_MAX_RULES]:
         path = join(folder, name)
-        if name.startswith("."):
+        is_a_readme = name.upper().startswith("README.") and not name.endswith(".md")
+        if name.startswith(".") or is_a_readme:
             continue
         if _RULE_SUFFIX.search(name):
             proper_path = join(proper_folder, _RULE_SUFFIX.sub("", name) + ".md")

@@ -12,7 +12,9 @@ from tray_sentry.loaded.files import Files, as_written, is_noise
 from tray_sentry.loaded.losses import Cause, Loss, Part
 
 _MAX_NOTES_FOLLOWED = 500
-_NOT_FOR_THE_INDEX = re.compile(rf"(?:^|/)(?:{notes.CHECKPOINT_PREFIX}|README\.md$|(?:archived?|logs|team)/)")
+_NOT_FOR_THE_INDEX = re.compile(
+    rf"(?:^|/)(?:{notes.CHECKPOINT_PREFIX}|README\.md$|MEMORY[ .]|(?:archived?|logs|team)/)"
+)
 
 
 def as_the_session_spells(start: Place, native_path: str) -> str:
@@ -39,9 +41,9 @@ class Memory:
         """The one that the record names, if we expect another and nothing has been changed since that explains it."""
         if not self._is_elsewhere():
             return ""
-        if self._files.has_changed(*self._deciding_files()):
+        if self._files.has_changed_since_the_start(*self._deciding_files()):
             return ""
-        if self._files.is_link(self._expected) and self._files.has_changed(self._expected):
+        if self._files.is_link(self._expected) and self._files.has_changed_since_the_start(self._expected):
             return ""
         return self._folder
 
@@ -89,7 +91,7 @@ class Memory:
                 return [self._out_of_reach(path, Cause.DEAD_LINK, files.disk.real(path))]
         if not files.is_file(self._index):  # Claude Code then lists the notes itself.
             return []
-        arrival = files.record.index
+        arrival = files.record.index or files.arrival(self._index)
         if arrival is None:
             return self._without_index()
         is_unchanged = not files.has_changed(self._index)
@@ -111,9 +113,26 @@ class Memory:
             return [self._out_of_reach(self._index, Cause.UNREADABLE)]
         if files.is_link(self._index) or files.has_changed(self._index):
             return []
+        settings = exclusions.settings_files(self._start, self._profile)
+        if exclusion := exclusions.covering(files, exclusions.read(files, settings), self._index):
+            return [self._excluded(exclusion)]
         if files.is_empty(self._index):
             return self._unlisted("", is_certain=True)
+        if files.has_changed(*settings):
+            return []
+        if files.record.is_renewed:  # The plugin leaves out an index that the conversation already holds.
+            return []
         return [self._out_of_reach(self._index, Cause.UNEXPLAINED)]
+
+    def _excluded(self, exclusion: exclusions.Exclusion) -> Loss:
+        return Loss(
+            path=self._index,
+            cause=Cause.EXCLUDED,
+            part=Part.MEMORY,
+            start=self._start.path,
+            other=exclusion.settings_file,
+            fix=exclusion.setting,
+        )
 
     def _unlisted(self, index: str, is_certain: bool = False) -> list[Loss]:
         """A note that was written since may be about to get its line."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _MAX_REST = 400
 _MAX_MENTIONS = 500
-_SIGN = re.compile(r"(?<![A-Za-z0-9\\/@.+=-])[@＠]")
+_SIGN = re.compile(r"(?<![A-Za-zÀ-ɏ0-9\\/@.+=-])(?<![A-Za-z0-9]_)[@＠]")
 """Not that of an address, of a URL, or one that is escaped."""
 _MAY_NAME_A_FILE = re.compile(_SIGN.pattern + r" ?\S")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -19,6 +19,10 @@ _CODE_ELEMENT = re.compile(r"<(pre|code|script|style|del|s)\b.*?(?:</\1>|\Z)", r
 _STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
 _TAG = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>\n]*)?/?>")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+_SECTION_BREAK = re.compile(r"(?<=\n\n)(?=\S)")
+"""A line at the margin after an empty one ends every list and quote, but neither fenced code nor HTML."""
+_BEARS_ON_MENTIONS = re.compile(r"[@＠<>]|```|~~~")
+_PLAIN_SECTION = "text"
 _KEPT_AS_WRITTEN = ["emphasis", "entity", "escape", "image", "link", "reference"]
 
 
@@ -63,11 +67,22 @@ def find(text: str) -> list[Mention]:
         return []
     _, body = split_front_matter(text)
     found = []
-    for mention in _in_blocks(body, first_line=1, in_html=False):
+    for mention in _in_blocks(_without_plain_sections(body), first_line=1, in_html=False):
         found.append(mention)
         if len(found) == _MAX_MENTIONS:
             break
     return found
+
+
+def _without_plain_sections(text: str) -> str:
+    """Each becomes one word and empty lines. Parsing them would be most of the cost of comparing a record."""
+    sections = []
+    for section in _SECTION_BREAK.split(text):
+        if _BEARS_ON_MENTIONS.search(section) or not section.strip():
+            sections.append(section)
+        else:
+            sections.append(_PLAIN_SECTION + "\n" * section.count("\n"))
+    return "".join(sections)
 
 
 def _in_blocks(text: str, first_line: int, in_html: bool) -> Iterator[Mention]:
