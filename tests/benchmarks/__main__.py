@@ -16,6 +16,7 @@ PARTS = {
     "relink": moves.relink,
     "window": starts.window,
     "alert": daemon.alert,
+    "loss": daemon.loss,
     "rest": daemon.rest,
     "soak": daemon.soak,
     "plugin": starts.plugin,

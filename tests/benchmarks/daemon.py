@@ -6,6 +6,7 @@ import time
 import psutil
 
 from tests.support import workstation
+from tests.support.claude import Claude
 from tests.support.desktop import Desktop
 from tests.support.world import COMMAND, World, line, until
 from tray_sentry.daemon.schedule import SWEEP
@@ -37,9 +38,29 @@ def alert():
         yield f"New file to alert, {8711 * scale:,} transcripts", f"p95 {p95:.1f} ms; budget 50 ms"
 
 
+def loss(rounds=20):
+    """From the start of the real Claude Code, so its own time counts too."""
+    delays = []
+    with World.apart() as world, Claude(world) as claude:
+        workstation.build(world)
+        daemon = world.daemon()
+        daemon.settle()
+        for number in range(rounds):
+            lost = world.write(world.home / f"lost{number}.md", f"Rule {number}.")
+            world.write(world.home / "CLAUDE.md", f"Use tabs (@{lost.name}).")
+            began = time.perf_counter()
+            claude.ask(world.home)
+            daemon.expect(event="finding", kind="not-loaded", paths=[str(lost)])
+            delays.append(daemon.arrival - began)
+    facts = f"median {statistics.median(delays):.2f} s, at most {max(delays):.2f} s"
+    yield "A session's start to the news of its loss", f"{facts}; budget 5 s"
+
+
 def resting_cost(world, desktop, folder, seconds=120):
     process = psutil.Process(world.spawn([*COMMAND, "run"]).pid)
     until(desktop.icon_colours)
+    workstation.write_instructions(world, world.home)
+    workstation.recorded_session(world, world.home, age=0)  # The tray compares it, and keeps what that imports.
     growing = world.session(folder)
     world.launch(folder, growing.stem)
     until(desktop.displayed)

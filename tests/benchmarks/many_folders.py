@@ -9,6 +9,7 @@ import time
 import psutil
 
 from tests.benchmarks import daemon, starts
+from tests.support import workstation
 from tests.support.desktop import Desktop
 from tests.support.world import COMMAND, World, until
 
@@ -25,6 +26,9 @@ def build(world, shape, count=3000):
             world.write(folder / ".git/description")
         if shape == "only memory":
             world.notes(folder, build="Run make.")
+        elif shape == "existing":
+            workstation.write_instructions(world, folder)
+            workstation.recorded_session(world, folder, age=3600 + number)
         else:
             world.session(folder, age=3600 + number)
     for number in range(200):
