@@ -1,6 +1,8 @@
 """A name or a path that is used again does not make a note or a session another project's."""
 
 import os
+import re
+import shlex
 import time
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from tests.rescue.test_proof import copy, loaded, obey, said
 from tests.rescue.test_what_goes_along import obey as obey_the_note_command
 from tests.support.needs import linux_only
+from tests.support.world import snapshot
 
 
 @pytest.fixture
@@ -136,3 +139,43 @@ def test_a_relink_says_that_a_copy_at_the_old_path_loses_the_notes(world, app):
     backup = app.rename(app.with_name("app.old"))
     copy(backup, app)
     assert "is a copy or a clone" in world.cli("relink", backup, "--dry-run").output
+
+
+def test_an_index_of_its_own_that_holds_more_than_entries_goes_with_its_notes(world, app):
+    stray = stray_of(world, app)
+    writes(world, stray, world.user, "deploy.md", "")
+    index = writes(world, stray, world.user, "MEMORY.md", "# App\n\nIt needs make.\n\n- [deploy](deploy.md)\n")
+    world.notes(app, own="")
+    before = snapshot(world.projects)
+    world.cli("rescue", stray.stem, "--yes")
+    assert not index.exists()
+    assert "It needs make." in (world.bucket(app) / "memory/MEMORY.md").read_text()
+    world.cli("undo", "--yes")
+    assert snapshot(world.projects) == before
+
+
+@pytest.mark.parametrize("added", ["- The app needs make\n", "# A heading\n\n"])
+@pytest.mark.parametrize("tool", ["Edit", "Write"])
+def test_text_in_an_index_that_stays_is_named(world, app, added, tool):
+    stray = stray_of(world, app)
+    index = world.notes(world.user, habits="") / "MEMORY.md"
+    world.write(index, index.read_text() + added)
+    world.did(stray, tool, index)
+    output = world.cli("rescue", stray.stem, "--yes").output
+    assert ("lines that list no note" in output) == ("make" in added)
+    assert added in index.read_text()
+
+
+def test_only_a_rescue_offers_to_move_a_running_session_and_to_where_it_was_sent(world, app, blog):
+    stray = stray_of(world, app)
+    process = world.launch(world.user, stray.stem)
+    refusal = world.cli("rescue", stray.stem, "--to", "blog", "--yes", code=1).stderr
+    world.cli(*shlex.split(re.search(r"`\S*tray-sentry (.*?)`", refusal)[1]))
+    process.kill()
+    process.wait()
+    world.cli("snooze", "off")
+    assert (world.bucket(blog) / stray.name).exists()
+
+    world.launch(blog, stray.stem)
+    assert "--live" not in world.cli("undo", "--yes", code=1).stderr
+    assert "--live" not in world.cli("relink", blog, blog.rename(blog.with_name("site")), "--yes", code=1).stderr

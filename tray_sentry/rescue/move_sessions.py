@@ -99,7 +99,13 @@ class _Rescue:
     def _refuse_running(self) -> None:
         for session in self._request.movable:
             if processes := self._profile.open_sessions.processes_of(session.id, session.bucket):
-                raise still_running.refuse(processes[0])
+                raise still_running.refuse(processes[0], self._how_to_move_it_now(session))
+
+    def _how_to_move_it_now(self, session: Session) -> str:
+        command = f"tray-sentry rescue {plain(session.id[:8])} --live"
+        if chosen := self._request.choice.for_all:
+            command += f" --to {commands.path_word(chosen)}"
+        return f"`{command}` moves it safely."
 
     def _move_sessions(self) -> list[SessionRow]:
         """In order of last use, which is the order that `claude -c` and its picker go by."""
@@ -161,6 +167,7 @@ class _Rescue:
         named = [session_notes.locate(typed) for typed in request.notes]
         own = [note for note in offered if note.is_own and note.path not in request.declined_notes]
         going = {note.path: note for note in named + own}
+        self._settle_indexes(session_notes, going)
 
         homes: dict[NoteMove, str] = {}
         for note in going.values():
@@ -173,6 +180,20 @@ class _Rescue:
 
         lines = move_notes.plan(self._planner, list(homes))
         return [TextRow(line, home) for line, home in zip(lines, homes.values(), strict=True)]
+
+    def _settle_indexes(self, session_notes: SessionNotes, going: dict[str, Note]) -> None:
+        """Entries go with their notes. An index's other text goes only if all in its folder is the sessions' own."""
+        for index in session_notes.indexes_with_text():
+            if index.path in going:
+                continue
+            beside = [going.get(path) for path in notes.notes_in(index.memory_dir)]
+            if index.is_own and all(note and _go_together(session_notes, note, index) for note in beside):
+                going[index.path] = index
+            elif index.editor and index.editor.id in self._plan.session_ids:
+                self._plan.warnings.append(
+                    f"{session_label(index.editor.id)} changed {short_path(index.path)}, which has lines that list no "
+                    "note. Those stay there."
+                )
 
     def _name_those_that_stay(self, staying: list[Note]) -> None:
         """By home, since the command names one."""
@@ -203,6 +224,10 @@ class _Rescue:
             self._plan.warnings.append(f"{_name(note)} is already in {short_path(home.path)}.")
             return None
         return NoteMove(note.path, note.memory_dir, os.path.realpath(home.memory_dir))
+
+
+def _go_together(session_notes: SessionNotes, note: Note, index: Note) -> bool:
+    return note.is_own and session_notes.home_of(note).path == session_notes.home_of(index).path
 
 
 def made_by_claude_code(profile: IndexedProfile, session: Session, origin: str, home: str) -> Plan:

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from tray_sentry.claude import memory_index
 from tray_sentry.core import notes
 from tray_sentry.core.layout import Place
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import note_trail
+from tray_sentry.rescue.index_text import IndexText
 from tray_sentry.rescue.note_trail import EarlierMove
 from tray_sentry.sessions import destination, touches
 from tray_sentry.sessions.destination import Choice
@@ -78,6 +80,17 @@ class SessionNotes:
             if home and home.memory_id != self._profile.verdicts.place(other_than).memory_id:
                 found += [self._note(path, memory_dir) for path in notes.notes_in(memory_dir)]
         return [note for note in found if note.is_own]
+
+    def indexes_with_text(self) -> list[Note]:
+        """Those that the sessions changed, that no home loads, and that say more than which notes lie beside them."""
+        found = []
+        for memory_dir in self._users:
+            if self._home_that_loads(memory_dir) or not notes.notes_in(memory_dir):
+                continue
+            index = self._note(os.path.join(memory_dir, notes.INDEX), memory_dir)
+            if index.editor and _has_text_of_its_own(IndexText(notes.read_index(memory_dir))):
+                found.append(index)
+        return found
 
     def locate(self, typed: str) -> Note:
         """By its path, or by its name in the sessions' memory."""
@@ -205,6 +218,14 @@ class SessionNotes:
                         history.creators.append(session)
         _follow_earlier_moves(histories)
         return histories
+
+
+def _has_text_of_its_own(index: IndexText) -> bool:
+    for span in index.entries():
+        text = index.text_at(span).strip()
+        if text and not text.startswith(b"#") and not memory_index.linked(text):
+            return True
+    return False
 
 
 def _key_of(path: str) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from tray_sentry.rescue import background_jobs
 from tray_sentry.rescue.plan import Plan
 
 
-def refuse(process: RunningSession) -> StillRunning:
+def refuse(process: RunningSession, hint: str = "") -> StillRunning:
     name = plain(process.session_id[:8])
     danger = "moving its transcript would split it in two"
     if not process.entry:
@@ -29,7 +29,7 @@ def refuse(process: RunningSession) -> StillRunning:
             f"Session {name} is still running {where} (process {process.pid}), and {danger}. Exit it first. "
             f"If it has already ended, delete {short_path(process.entry)}."
         )
-    return StillRunning(text, f"`tray-sentry rescue {name} --live` moves it safely.")
+    return StillRunning(text, hint)
 
 
 def refuse_if_any(plan: Plan) -> None:
