@@ -303,6 +303,43 @@ def test_rules_that_were_moved_in_after_the_session_were_not_lost(world, claude,
     assert world.json("check", world.home)["not_loaded"] == []
 
 
+@pytest.mark.parametrize(
+    ("before", "correction"),
+    [
+        ({"AGENTS.md": "Use tabs.", "CLAUDE.local.md": "Mine."}, {"CLAUDE.local.md": "Mine.\nUse tabs."}),
+        ({"AGENTS.md": "Use tabs.", "CLAUDE.local.md": "Mine."}, {"CLAUDE.md": "Use tabs."}),
+        ({"claude.md": "Use tabs."}, {"CLAUDE.md": "Use tabs."}),
+        ({"claude.md": "Use tabs."}, {"CLAUDE.md": "@claude.md"}),
+        ({"CLAUDE.md": "Style (@a.md).", "a.md": "Use tabs."}, {".claude/rules/a.md": "Use tabs."}),
+    ],
+)
+def test_a_loss_ends_when_the_text_is_put_where_it_loads(world, claude, before, correction):
+    write_files(world, before)
+    assert "Use tabs." not in claude.ask(world.home)
+    write_files(world, {".claude/rules/other.md": "Test first."})
+    assert len(findings(world)) == 1
+    write_files(world, correction)
+    assert findings(world) == []
+    assert "Use tabs." in claude.ask(world.home)
+    assert findings(world) == []
+
+
+def test_a_loss_that_all_worktrees_have_is_told_once(world, claude):
+    write_files(world, {"CLAUDE.md": "Use tabs (@a.md).", "a.md": "A"})
+    world.repository(world.home)
+    world.git(world.home, "add", ".")
+    world.git(world.home, "commit", "--allow-empty", "-m", "Add instructions")
+    folders = [world.root / f"w/agent{number}" for number in range(3)]
+    for folder in folders:
+        world.git(world.home, "worktree", "add", folder)
+    daemon = world.daemon()
+    claude.ask(folders[0])
+    daemon.expect(event="finding", kind="not-loaded")
+    for folder in [*folders[1:], world.home]:
+        claude.ask(folder)
+    assert told(world, claude, daemon) == [[str(folders[0] / "a.md")]]
+
+
 def test_a_resume_brings_the_record_up_to_date_and_a_move_ends_it(world, claude):
     world.write(world.elsewhere / "CLAUDE.md", "@a.md @b.md")
     gone = world.write(world.elsewhere / "a.md", "A")

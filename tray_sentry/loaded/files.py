@@ -126,6 +126,18 @@ class Files:
             return not self.size(path)
         return self.is_readable(path) and not self.lines(path)
 
+    def is_copied_into(self, path: str, others: list[str]) -> bool:
+        copies = [other for other in others if self.identity(other) != self.identity(path)]
+        return self._is_among(path, {line for copy in copies for line in self.lines(copy)})
+
+    def _is_among(self, path: str, other_lines: set[str]) -> bool:
+        """A copy for another tool has a title of its own."""
+        lines = self.lines(path)
+        if lines and lines[0].startswith("# ") and len(lines) > 1:
+            lines = lines[1:]
+        lines = [line for line in lines if not line.startswith(_HEADER_OF_INIT)]
+        return bool(lines) and all(line in other_lines for line in lines)
+
     def would_be_noise(self, path: str) -> bool:
         return is_noise(self.data(path).decode("utf-8", "replace"))
 
@@ -154,12 +166,8 @@ class Files:
         return " ".join(line.split()) in self._arrived_lines
 
     def arrived_another_way(self, path: str) -> bool:
-        """As a copy, or as a part of another file. A copy for another tool has a title of its own."""
-        lines = self.lines(path)
-        if lines and lines[0].startswith("# ") and len(lines) > 1:
-            lines = lines[1:]
-        lines = [line for line in lines if not line.startswith(_HEADER_OF_INIT)]
-        return bool(lines) and all(line in self._arrived_lines for line in lines)
+        """As a copy, or as a part of another file."""
+        return self._is_among(path, self._arrived_lines)
 
     def is_named_in_what_arrived(self, name: str) -> bool:
         return any(name in file.text for file in self.record.everything)

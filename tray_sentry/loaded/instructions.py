@@ -69,10 +69,26 @@ class Instructions:
         for file in self._files.record.everything:
             if file.is_of_a_project or file.is_of_the_user:
                 self._add(self._of_damage(file))
-        for identity in self._newly_imported:
-            self._lost.pop(identity, None)
+        if self._lost:
+            self._drop_the_corrected(in_project + of_user)
         self._add_what_the_lost_import()
         return [self._with_certainty(loss) for loss in self._lost.values()]
+
+    def _drop_the_corrected(self, meant_files: list[Meant]) -> None:
+        """Those that have since been imported by a file that should load, or copied into one."""
+        files = self._files
+        should_load = [file.path for file in files.record.files.values()]
+        for file in meant_files:
+            if file.path == file.proper_path and self._flavour.name_of(file.path) != AGENTS_MD:
+                should_load.append(file.path)
+        changed = [path for path in should_load if files.has_changed(path) and files.identity(path) not in self._lost]
+        for path in changed:
+            if not files.arrival(path):
+                imports = ImportFinder(files, path, self._folders).find()
+                self._newly_imported.update(files.identity(each.path) for each in imports if each.flaw is None)
+        for identity, loss in list(self._lost.items()):
+            if identity in self._newly_imported or files.is_copied_into(loss.path, changed):
+                del self._lost[identity]
 
     def _add(self, loss: Loss | None) -> None:
         if loss:

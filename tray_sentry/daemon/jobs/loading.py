@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from tray_sentry.audit.checks import not_loaded
 from tray_sentry.audit.findings import Dismissals
 from tray_sentry.claude.projects import SUFFIX
+from tray_sentry.core import identity
 from tray_sentry.core.layout import Place
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Step
 from tray_sentry.daemon.watched_profile import WatchedProfile
 from tray_sentry.loaded.comparison import Comparison, compare, whole_files
-from tray_sentry.loaded.losses import Cause, Loss
+from tray_sentry.loaded.losses import Cause, Loss, Part
 from tray_sentry.sessions import loading
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.state import prefs
@@ -91,12 +92,16 @@ class NewRecords:
             return False
         comparison = compare(record, start, project)
         history = _history_before(profile, start, comparison)
-        news = [loss for loss in comparison.lost if _is_worth_telling(loss, history)]
+        # Each checkout has keys of its own too, so that a cure in one does not make news of the others.
+        told_elsewhere = [loss for loss in comparison.lost if history.was_told(_key_for_all_checkouts(start, loss))]
+        if untold := [loss.key for loss in told_elsewhere if not history.was_told(loss.key)]:
+            history.set_told(untold)
+        news = [loss for loss in comparison.lost if loss not in told_elsewhere and _is_worth_telling(loss, history)]
         history.add(comparison.whole)
-        history.forget_told(_keys_of_cured(comparison))
+        history.forget_told(_keys_of(start, _cured(comparison)))
         if news and _is_wanted(context, step, session):
             _tell(context, profile, dataclasses.replace(comparison, lost=news))
-            history.set_told([loss.key for loss in news])
+            history.set_told(_keys_of(start, news))
         return True
 
 
@@ -134,7 +139,22 @@ def _is_worth_telling(loss: Loss, history: LoadedFiles) -> bool:
     return loss.is_certain or history.has(loss.path)
 
 
-def _keys_of_cured(comparison: Comparison) -> list[str]:
+def _cured(comparison: Comparison) -> list[Loss]:
     """Should one of these be lost again, that is news. Not so for a script that always starts without instructions."""
     causes = [cause for cause in Cause if cause != Cause.UNEXPLAINED]
-    return [Loss.key_of(path, cause, comparison.start) for path in comparison.whole for cause in causes]
+    return [Loss(path, cause, Part.PROJECT, comparison.start) for path in comparison.whole for cause in causes]
+
+
+def _keys_of(start: Place, losses: list[Loss]) -> list[str]:
+    return [loss.key for loss in losses] + [_key_for_all_checkouts(start, loss) for loss in losses]
+
+
+def _key_for_all_checkouts(start: Place, loss: Loss) -> str:
+    """Every worktree has its copy of a faulty file, and one correction cures them all."""
+    if not start.twins:
+        return loss.key
+    repository, position = start.twins[0]
+    checkout = start.layout.flavour.lineage(start.path)[len(position)]
+    path = loss.path.removeprefix(checkout)
+    folder = loss.start.removeprefix(checkout)
+    return identity.digest("w", repository, Loss.key_of(path, loss.cause, folder))
