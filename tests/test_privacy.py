@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.actions.test_plugin_answers import Plugin
 from tests.support.needs import REPOSITORY, posix_only
 from tests.support.world import line, snapshot, until
 from tray_sentry.state import inbox
@@ -173,3 +174,26 @@ def test_a_move_keeps_no_prompt_of_a_background_job_or_a_scheduled_task(world):
     assert "scheduled_tasks.json" in output
     assert MARKER not in output
     assert MARKER not in next(world.state.glob("journals/*/done.json")).read_text()
+
+
+def test_an_added_memory_goes_to_the_model_alone(world):
+    plugin = Plugin(world)
+    world.cli("prefs", "follow_memory", "on")
+    world.write(world.bucket(plugin.shop) / "memory/MEMORY.md", f"- {MARKER}\n")
+    (world.bucket(plugin.blog) / "memory/MEMORY.md").unlink()
+    world.write(world.bucket(plugin.blog) / "memory/a.md", f"---\ndescription: {MARKER}\n---\n")
+    plugin.ask("touch", folder=str(plugin.shop))
+    answer = plugin.ask("home", "+blog")
+    assert [MARKER in index["text"] for index in answer.pop("added")] == [True, True]
+    assert MARKER not in json.dumps(answer)
+    assert not [path for path in world.state.rglob("*") if path.is_file() and MARKER.encode() in path.read_bytes()]
+    documented = (REPOSITORY / "docs/privacy.md").read_text()
+    assert not [path.name for path in world.state.iterdir() if path.name.partition("sqlite")[0] not in documented]
+
+
+@posix_only
+def test_an_index_that_is_a_link_is_measured_as_claude_code_reads_it(world):
+    index = world.notes(world.home, note="") / "MEMORY.md"
+    index.unlink()
+    index.symlink_to(world.write(world.root / "dotfiles/MEMORY.md", "- [note](note.md)\n" * 201))
+    assert [finding["kind"] for finding in world.json("audit")["findings"]] == ["index-overflow"]

@@ -3,7 +3,7 @@
 This is the one record of that, for the hook, the plugin and the daemon: a flag by process id.
 """
 
-from tray_sentry.core import flags, notes
+from tray_sentry.core import flags
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import Place
 from tray_sentry.core.own_files import OwnFiles
@@ -47,8 +47,7 @@ def fingerprint(place: Place) -> str:
 
     if place.memory_dir is None:
         return identity.digest("m")
-    look = place.layout.disk.look_natively
-    index = look(b"", notes.index_as_claude_reads_it, place.memory_dir)
+    index = place.layout.read_index(place.memory_dir)
     return identity.digest("m", place.memory_dir, index or place.layout.notes_in(place.memory_dir))
 
 

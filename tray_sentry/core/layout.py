@@ -205,7 +205,7 @@ class Layout:
         return self.disk.look_natively([], notes.notes_in, memory_dir)
 
     def read_index(self, memory_dir: str) -> bytes:
-        return self.disk.look_natively(b"", notes.read_index, memory_dir)
+        return self.disk.look_natively(b"", notes.index_as_claude_reads_it, memory_dir)
 
     def real_folder(self, native_folder: str) -> str:
         return self.disk.look_natively(native_folder, _real_path, native_folder)
