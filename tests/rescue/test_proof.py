@@ -318,3 +318,43 @@ def test_a_swap_is_exact_wherever_it_is_killed(world, code, monkeypatch, then):
         shutil.rmtree(world.state)
         shutil.copytree(state, world.state)
     assert number > 10
+
+
+# Strays that worked in a project before it moved
+
+
+def stray_of(world, project):
+    return world.did(world.session(world.user, age=60), "Edit", project / "src/a.py")
+
+
+def project_of(world, stray):
+    return next(each["project"] for each in world.json("sessions", "--all") if each["id"] == stray.stem)
+
+
+def test_a_stray_follows_its_project_through_two_relinks_and_an_undo(world):
+    world.automatic()
+    app = world.project("app", CART="")
+    stray = stray_of(world, app)
+    shop = app.rename(app.with_name("shop"))
+    world.cli("relink", app, shop, "--yes")
+    assert project_of(world, stray) == str(shop)
+    store = shop.rename(app.with_name("store"))
+    world.cli("relink", shop, store, "--yes")
+    assert project_of(world, stray) == str(store)
+    world.cli("undo", "--yes")
+    assert project_of(world, stray) is None
+
+
+@pytest.mark.parametrize("is_relinked", [True, False])
+def test_a_stray_is_not_given_to_a_stranger_at_its_projects_old_path(world, is_relinked):
+    world.automatic()
+    app = world.project("app", CART="")
+    stray = stray_of(world, app)
+    world.cli("audit")
+    shop = app.rename(app.with_name("shop"))
+    world.repository(app)
+    if is_relinked:
+        world.cli("relink", app, shop, "--yes")
+    assert project_of(world, stray) is None
+    later = world.did(world.session(world.user, age=-5), "Edit", app / "a.py")
+    assert project_of(world, later) == str(app)

@@ -19,6 +19,7 @@ from tray_sentry.rescue import move_notes, old_place, relink_pointers, relink_re
 from tray_sentry.rescue.move_notes import NoteMove
 from tray_sentry.rescue.planner import Planner, is_same_folder
 from tray_sentry.rescue.relink_moves import Relocation
+from tray_sentry.sessions import moved_work
 from tray_sentry.sessions.index import Row, TranscriptKind
 
 _MAX_NAMED = 10
@@ -269,6 +270,9 @@ class StoreRelink:
         for bucket in self.buckets:
             path = relinked.path(flags.bucket_name(self._profile.root, bucket.name))
             self._plan.steps.append(steps.SetFlag(path, bucket.new_folder))
+        if self.buckets:
+            path = Flags(state.own_files(), flags.MOVED_TO).path(moved_work.flag_name(self._layout, self._move.old))
+            self._plan.steps.append(steps.SetFlag(path, self._move.new))
 
 
 def _contents(folder: str) -> tuple[list[str], list[str]]:

@@ -132,7 +132,7 @@ class JudgedSessions:
     def assess(self, session: Session, touched: Touched) -> Assessment:
         assessment = self._verdicts.assess(session.folder, session.bucket)
         if touched and _lacks_a_project(assessment):
-            assessment = _by_what_it_read(self._by_its_work(assessment, touched), touched)
+            assessment = _by_what_it_read(self._by_its_work(assessment, touched, session.started), touched)
         if session.processes:
             assessment = self._by_its_process(assessment, session.folder, session.processes[0])
         if assessment.verdict and rule.MEMORY in assessment.loses:
@@ -147,28 +147,30 @@ class JudgedSessions:
         if session.assessment.verdict is None:
             return []
         edits: Counter[str] = Counter()
-        for owner, counts in self._by_owner(session.assessment.verdict, touched, only_edits=True).items():
+        for owner, counts in self._by_owner(
+            session.assessment.verdict, touched, session.started, only_edits=True
+        ).items():
             if home := self._verdicts.home_at(owner):
                 edits[home.path] += counts.edits
         return [home for home, _ in edits.most_common()]
 
-    def _by_owner(self, verdict: rule.Verdict, touched: Touched, only_edits: bool = False) -> Touched:
+    def _by_owner(self, verdict: rule.Verdict, touched: Touched, started: float, only_edits: bool = False) -> Touched:
         own_memory = os.path.join(verdict.start.memory_dir, "") if verdict.start.memory_dir else None
         by_owner: Touched = {}
         for folder, counts in touched.items():
             is_own_memory = own_memory and os.path.join(folder, "").startswith(own_memory)
             if is_own_memory or (only_edits and not counts.edits):
                 continue
-            if owner := self._verdicts.owner_of(folder):
+            if owner := self._verdicts.owner_of(self._verdicts.moved_work.now_at(folder, started)):
                 by_owner.setdefault(owner, Touches()).add(counts)
         return by_owner
 
-    def _by_its_work(self, by_folder: Assessment, touched: Touched) -> Assessment:
+    def _by_its_work(self, by_folder: Assessment, touched: Touched, started: float) -> Assessment:
         verdict = by_folder.verdict
         assert verdict is not None
-        by_owner = self._by_owner(verdict, touched)
+        by_owner = self._by_owner(verdict, touched, started)
         conclusion = evidence.conclude(by_owner, lambda folder: self._verdicts.assess(folder).verdict)
-        if conclusion.project:
+        if conclusion.project and started >= self._verdicts.taken_by_a_stranger_at(conclusion.project.path):
             return Assessment(verdict.status, rule.worked_in(verdict, conclusion.project), worked_in=True)
         return Assessment(verdict.status, verdict, project_candidates=conclusion.candidates)
 

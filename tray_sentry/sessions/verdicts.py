@@ -10,9 +10,11 @@ from tray_sentry.core import flags, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.disk import GONE, PRESENT
 from tray_sentry.core.flags import Flags
+from tray_sentry.core.folder_moves import FolderMoves
 from tray_sentry.core.layout import Place, slug
 from tray_sentry.core.text import short_path
 from tray_sentry.sessions import evidence
+from tray_sentry.sessions.moved_work import MovedWork
 from tray_sentry.sessions.records import Records
 from tray_sentry.sessions.session import Assessment
 from tray_sentry.state.log import Failures
@@ -33,6 +35,7 @@ class Verdicts:
         self.checker = FolderChecker(profile.layout, profile.config, state.own_files())
         self._assessed: dict[str, Assessment] = {}
         self._owners: dict[str, str] = {}
+        self._taken_at: dict[str, float] = {}
 
     def without(self, folders: Collection[str]) -> "Verdicts":
         """A new one that looks at the disk afresh, but keeps the verdicts on all other start folders."""
@@ -119,6 +122,16 @@ class Verdicts:
         if touched not in self._owners:
             self._owners[touched] = self._layout.disk.together(lambda: evidence.owner_of(self.checker, touched))
         return self._owners[touched]
+
+    @cached_property
+    def moved_work(self) -> MovedWork:
+        return MovedWork(self._layout)
+
+    def taken_by_a_stranger_at(self, home: str) -> float:
+        """See `FolderMoves`."""
+        if home not in self._taken_at:
+            self._taken_at[home] = FolderMoves(self._layout, self.checker.known).taken_by_a_stranger_at(home)
+        return self._taken_at[home]
 
     def home_at(self, owner: str) -> Place | None:
         """The home that an answer of `owner_of` stands for."""

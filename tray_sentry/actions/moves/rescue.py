@@ -54,7 +54,7 @@ def _with_a_project(profile: IndexedProfile, strays: list[Session]) -> list[Sess
     moves = FolderMoves(profile.layout, profile.checker.known)
     projects = {session.project for session in strays if session.project}
     present = {path for path in projects if profile.layout.disk.presence(path) != GONE and not moves.is_husk(path)}
-    taken_at = {path: moves.taken_by_a_stranger_at(path) for path in present}
+    taken_at = {path: profile.verdicts.taken_by_a_stranger_at(path) for path in present}
     return [
         session for session in strays if session.project in present and session.started >= taken_at[session.project]
     ]
