@@ -103,8 +103,6 @@ class Memory:
             lost.append(Loss(path=self._index, cause=Cause.INDEX_CUT, part=Part.MEMORY, start=self._start.path))
         if data:
             lost += self._unlisted(as_written(data))
-        elif is_unchanged and not arrival.is_cut:  # It is a link out of the folder, which we do not follow.
-            lost += self._unlisted(arrival.text)
         return lost
 
     def _without_index(self) -> list[Loss]:
