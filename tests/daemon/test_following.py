@@ -7,6 +7,7 @@ import pytest
 from tests.actions.test_plugin_answers import Plugin
 from tests.daemon.test_alerts import bench  # noqa: F401
 from tests.support.world import until
+from tray_sentry.actions.moves import live
 from tray_sentry.actions.status import overview
 from tray_sentry.daemon import schedule
 from tray_sentry.state import move_requests
@@ -69,6 +70,23 @@ def test_a_stray_that_ends_stays(world, plugin, why):
         plugin.works_in(plugin.shop)
     if why == "stay":
         plugin.ask("home", "--stay")
+    plugin.bench.step()
+    end(world, plugin)
+    plugin.bench.step()
+    assert not move_requests.pending() and plugin.transcript.exists()
+
+
+@pytest.mark.parametrize("how", ["cancel", "undo", "untrusted"])
+def test_a_move_that_was_called_off_is_not_made_at_the_end(world, plugin, how):
+    world.cli("prefs", "auto_move", "on")
+    plugin.works_in(plugin.shop)
+    plugin.ask("after-turn", can_cd=how == "untrusted")
+    if how == "cancel":
+        live.cancel(plugin.id)
+    elif how == "undo":
+        world.cli("undo", "--yes")
+    else:
+        assert "was not moved" in plugin.ask("after-cd")["say"]
     plugin.bench.step()
     end(world, plugin)
     plugin.bench.step()

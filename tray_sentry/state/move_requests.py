@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from tray_sentry import state
+from tray_sentry.core import flags
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.known_projects import modified_ns
+from tray_sentry.core.layout import slug
 from tray_sentry.state import inbox, records
 from tray_sentry.storage import files
 
@@ -67,6 +70,16 @@ def pending() -> list[MoveRequest]:
         return []
     loaded = [_load(Path(folder, name)) for name in names if name.endswith(".json")]
     return [request for request in loaded if request]
+
+
+def call_off(session_id: str) -> None:
+    """As the person asked."""
+    Flags(state.own_files(), flags.CALLED_OFF).try_to_set(slug(session_id))
+    remove(session_id)
+
+
+def was_called_off(session_id: str) -> bool:
+    return Flags(state.own_files(), flags.CALLED_OFF).is_set(slug(session_id))
 
 
 def remove(session_id: str) -> None:

@@ -64,7 +64,7 @@ def cancel(prefix: str) -> Result:
     ids = [session_id for session_id in waiting if prefix and session_id.startswith(prefix)]
     if len(ids) != 1:
         raise Refused(f"{'More than one' if ids else 'No'} session that is waiting to be moved has that id.")
-    move_requests.remove(ids[0])
+    move_requests.call_off(ids[0])
     return Result(f"{session_label(ids[0])} stays where it is.")
 
 

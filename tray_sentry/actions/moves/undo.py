@@ -52,7 +52,7 @@ class WaitingMove(Last):
         return [f"{session_label(self._request.session_id)}, which is still waiting to move"]
 
     def undo(self, progress: Progress = quietly) -> Result:
-        move_requests.remove(self._request.session_id)
+        move_requests.call_off(self._request.session_id)
         return Result(f"{session_label(self._request.session_id)} stays where it is.")
 
 

@@ -96,7 +96,7 @@ def fail_to_arrive(exchange: Exchange) -> None:
     """As when the person declines to trust the folder."""
     exchange.say(f"This session was not moved to {short_path(exchange.kept.going_to)}, and stays where it is.")
     _end_the_journey(exchange)
-    move_requests.remove(exchange.question.id)
+    move_requests.call_off(exchange.question.id)
 
 
 def _hand_over_memory(exchange: Exchange, home: Place) -> None:

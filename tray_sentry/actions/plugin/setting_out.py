@@ -95,7 +95,7 @@ def go_back(exchange: Exchange, folder: str) -> None:
 def _may_move_automatically(exchange: Exchange, session: Session) -> bool:
     if not (prefs.load().auto_move and session.assessment.misplaced and _is_its_home_certain(exchange, session)):
         return False
-    if exchange.kept.moved or exchange.has_chosen_to_stay():
+    if exchange.kept.moved or exchange.has_chosen_to_stay() or move_requests.was_called_off(session.id):
         return False
     if exchange.question.turn != Turn.NONE:
         return True

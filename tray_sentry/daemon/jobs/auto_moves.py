@@ -44,8 +44,10 @@ def _ask_to_move(profile: IndexedProfile, launch: RunningSession) -> None:
 
 
 def _is_settled(session: Session, launch: RunningSession) -> bool:
-    """The person has said where it goes, chosen to stay, or taken a move back."""
+    """The person has said where it goes, chosen to stay, or cancelled a move or taken it back."""
     own = state.own_files()
     if session.dismissed or move_requests.of(session.id) or Flags(own, flags.RESCUED).is_set(session.id):
+        return True
+    if move_requests.was_called_off(session.id):
         return True
     return ChosenStarts(own).covers(session.folder, session.id, str(launch.pid))
