@@ -276,3 +276,116 @@ def test_with_auto_move_the_only_home_is_reached_before_the_first_prompt(world, 
     terminal = claude.interactive(world.elsewhere)
     terminal.expect("Moved to")
     assert times(claude.turn(terminal, "first"), "CART") == 1
+
+
+def test_calls_in_one_message_bring_each_index_once(machine, world):
+    app = machine.app(world.user, entrypoint="claude-vscode")
+    together = [read(machine.shop / "CLAUDE.md"), read(machine.shop / "CLAUDE.md"), read(machine.blog / "CLAUDE.md")]
+    app.turn("first", together)
+    last = app.turn("second")
+    assert [times(last, note) for note in ("CART", "POST")] == [1, 1]
+
+
+def test_a_relative_path_starts_where_the_shell_is(machine, world):
+    world.write(world.folder(world.user / "old") / "code/client/notes.txt", "x")
+    app = machine.app(world.user, "--allowedTools", "Bash")
+    app.turn("first", ("Bash", {"command": "cd old"}), read("code/client/notes.txt"))
+    app.turn("second", ("Bash", {"command": "cd ../code/shop"}), read("../blog/CLAUDE.md"))
+    last = app.turn("third")
+    assert [times(last, note) for note in ("CART", "POST", "SECRET")] == [1, 1, 0]
+
+
+def test_a_subagent_gets_it_by_a_path_with_a_tilde(machine, world, claude):
+    def the_subagents():
+        return [request for request in claude.requests if SUBTASK in json.dumps(request["messages"][0])]
+
+    claude.subagent_calls[:] = read("~/code/shop/CLAUDE.md"), write("~/code/shop/a.py")
+    machine.app(world.user).turn("first", AGENT)
+    until(lambda: len(the_subagents()) == 3)
+    assert times(the_subagents()[-1], "CART") == 1
+
+
+def test_a_prompt_that_a_hook_blocks_does_not_use_the_index_up(machine):
+    blocking = {"type": "command", "command": "if grep -q FORBIDDEN; then exit 2; fi"}
+    app = machine.app(machine.blog, "--settings", json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [blocking]}]}}))
+    app.turn("first")
+    app.send("/home +shop")
+    app.send("FORBIDDEN")
+    assert times(app.turn("second"), "CART") == 1
+    assert times(app.turn("third"), "CART") == 1
+
+
+def run_through(world, script):
+    """Puts a shell script between the plugin and its program, which is "$@" there. "$0" is a file of its own."""
+    programs = world.claude_dir / "skills/tray-sentry/programs.json"
+    own_file = world.folder("asked") / "file"
+    programs.write_text(json.dumps([["sh", "-c", script, str(own_file), *json.loads(programs.read_text())[0]]]))
+
+
+def test_on_a_busy_machine_it_still_comes_in_the_same_result(machine, world):
+    run_through(world, 'sleep 1.8 & "$@" > "$0.$$"; wait; cat "$0.$$"')
+    assert times(machine.app(world.user).turn("first", read(machine.shop / "CLAUDE.md")), "CART") == 1
+
+
+def test_a_question_that_failed_is_asked_again_in_the_next_turn(machine, world):
+    failing_once = 'q=$(cat); case $q in *\\"touch\\"*) mkdir "$0" && exit 1;; esac; printf %s "$q" | "$@"'
+    run_through(world, failing_once)
+    app = machine.app(world.user)
+    assert times(app.turn("first", read(machine.shop / "CLAUDE.md")), "CART") == 0
+    app.turn("second", write(machine.shop / "a.py"))
+    assert times(app.turn("third"), "CART") == 1
+
+
+def test_the_rows_buttons_load_one_memory_and_keep_another_out(machine):
+    terminal = machine.terminal(machine.shop)
+    edits = [write(path) for path in (machine.client / "a.py", machine.client / "b.py", machine.blog / "a.py")]
+    machine.turn("first", *edits)
+    terminal.expect("This also works in client")
+    terminal.press("C-x", "Tab", "l")
+    terminal.expect("This also works in blog")
+    terminal.press("C-x", "Tab", "n")
+    terminal.expect("blog's memory stays out")
+    last = machine.turn("second")
+    assert [times(last, note) for note in ("CART", "POST", "SECRET")] == [1, 0, 1]
+
+
+@pytest.mark.parametrize("was_compacted", [False, True])
+def test_a_fork_keeps_what_its_parent_was_given(machine, world, was_compacted):
+    app = machine.app(world.user)
+    app.send("/home +shop")
+    app.turn("first")
+    if was_compacted:
+        app.send("/compact")
+        app.turn("second")
+    app.close()
+    fork = machine.app(world.user, "-c", "--fork-session")
+    assert times(fork.turn("third"), "CART") == 1
+    assert fork.id != app.id
+    assert "memory" not in next(each["loses"] for each in world.json("sessions", "--all") if each["id"] == fork.id)
+    fork.send("/compact")
+    assert times(fork.turn("fourth"), "CART") == 1
+
+
+def test_a_branch_that_is_compacted_at_once_keeps_it(machine):
+    terminal = machine.terminal(machine.blog)
+    terminal.enter("/home +shop")
+    terminal.expect("Added shop's memory")
+    machine.turn("first")
+    terminal.enter("/branch")
+    terminal.expect("Branched")
+    terminal.enter("/compact")
+    terminal.expect("Compacted")
+    assert times(machine.turn("second"), "CART") == 1
+
+
+def test_the_command_that_takes_the_shell_there_brings_it(machine, world):
+    app = machine.app(world.user, "--allowedTools", "Bash")
+    assert times(app.turn("first", ("Bash", {"command": "cd code/shop"})), "CART") == 1
+
+
+def test_a_subfolder_gets_its_projects_memory_and_no_other(machine, world):
+    project = world.write(machine.code / "it's $& é" / "CLAUDE.md", "x").parent
+    world.notes(project, PLAIN="")
+    source = world.write(project / "src/a.py", "x")
+    last = machine.app(source.parent).turn("first", read(source), read(machine.client / "CLAUDE.md"))
+    assert [times(last, note) for note in ("PLAIN", "SECRET")] == [1, 0]

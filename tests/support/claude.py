@@ -23,6 +23,11 @@ def program(release):
     return [str(native[0])] if native else [needs.program("node"), str(packages / "claude-code" / "cli.js")]
 
 
+def _tool_use(name, arguments):
+    block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
+    return block, {"type": "input_json_delta", "partial_json": json.dumps(arguments, default=str)}
+
+
 class _Api(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
@@ -43,21 +48,22 @@ class _Api(BaseHTTPRequestHandler):
         tokens = self.server.tokens_used.pop(0) if self.server.tokens_used else 1
         usage = {"input_tokens": tokens, "output_tokens": 1}
         message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "content": []}
-        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Understood."}, "end_turn"
         is_a_subagents = SUBTASK in json.dumps(request["messages"][0])
         calls = self.server.subagent_calls if is_a_subagents else self.server.tool_calls
+        blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": "Understood."})]
+        stop = "end_turn"
         if calls and request.get("tools") and (call := calls.pop(0)):
-            block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": call[0], "input": {}}
-            delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(call[1], default=str)}, "tool_use"
-        events = {
-            "message_start": {"message": message | {"model": request.get("model"), "usage": usage}},
-            "content_block_start": {"index": 0, "content_block": block},
-            "content_block_delta": {"index": 0, "delta": delta},
-            "content_block_stop": {"index": 0},
-            "message_delta": {"delta": {"stop_reason": stop}, "usage": usage},
-            "message_stop": {},
-        }
-        stream = (f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in events.items())
+            together = call if isinstance(call, list) else [call]
+            blocks = [_tool_use(*each) for each in together]
+            stop = "tool_use"
+        events = [("message_start", {"message": message | {"model": request.get("model"), "usage": usage}})]
+        for index, (block, delta) in enumerate(blocks):
+            events.append(("content_block_start", {"index": index, "content_block": block}))
+            events.append(("content_block_delta", {"index": index, "delta": delta}))
+            events.append(("content_block_stop", {"index": index}))
+        events.append(("message_delta", {"delta": {"stop_reason": stop}, "usage": usage}))
+        events.append(("message_stop", {}))
+        stream = (f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in events)
         return self._reply("text/event-stream", "".join(stream))
 
 
@@ -73,7 +79,7 @@ class Claude:
         """Cleared, it keeps a turn in progress."""
         self.may_answer.set()
         self._api.tool_calls = self.tool_calls = []
-        """What the model answers next: a tool's name and input, or None for the end of a turn."""
+        """What the model answers next: a tool's name and input, a list of those, or None for the end of a turn."""
         self._api.subagent_calls = self.subagent_calls = []
         """The same for a subagent whose prompt is SUBTASK."""
         self._api.tokens_used = self.tokens_used = []

@@ -42,6 +42,15 @@ def write(own: OwnFiles, session_id: str, added: AddedMemory) -> None:
     Flags(own, flags.ADDED_MEMORY).set(slug(session_id), json.dumps(vars(added)))
 
 
+def homes_by_fingerprint(own: OwnFiles) -> dict[str, str]:
+    """Of all that any session was given."""
+    homes = {}
+    for session_id in Flags(own, flags.ADDED_MEMORY).names():
+        for home, fingerprint in read(own, session_id).projects.items():
+            homes[fingerprint] = home
+    return homes
+
+
 def applied_to(verdict: rule.Verdict, added: AddedMemory, checker: FolderChecker) -> rule.Verdict:
     """The verdict on a session that has these memories besides its own."""
     if not added.projects:

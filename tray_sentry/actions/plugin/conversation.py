@@ -40,6 +40,8 @@ def _catch_up(exchange: Exchange) -> None:
         exchange.kept.session_id = question.id
         exchange.kept.settled = {}
         adding.forget_what_is_stale(exchange)
+    if question.carried:
+        adding.take_over_from_the_parent(exchange)
     if question.root != exchange.kept.root:
         arriving.arrive(exchange)
     elif question.ask == Ask.AFTER_CD and exchange.kept.going_to:

@@ -4,8 +4,10 @@
 const SAVED = { plugin: "tray-sentry", key: "session" };
 const POLL_MS = 300;
 const FIRST_LOOK_MS = 3000;
-const TOOL_WAITS_MS = 1500;
+const TOOL_WAITS_MS = 3000;
 const APPS = /desktop|vscode|jetbrains/;
+const FULL_PATH = /^([\\/~]|[A-Za-z]:)/;
+const END_OF_AN_INDEX = /End of the (?:added|kept) index ([\w-]+)\./g;
 const MAIN = "main";
 const EDITING = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 const READING = ["Read", "NotebookRead"];
@@ -21,11 +23,16 @@ let queue = Promise.resolve();
 let lookAtStart;
 let isLate = false;
 let hasEditedElsewhere = false;
+let isNewFork = false;
 // Until the turn ends, the conversation may still read as it was before.
 let hasCompacted = false;
 // The text of an index stays in this variable, and is never saved.
 let addedIndexes = [];
-const askedFolders = new Set();
+// Each with the wait for its answer, which calls that run side by side share.
+const askedFolders = new Map();
+const unansweredFolders = new Set();
+// By agent: where its last command left the shell. In a tool's hook, $.session.cwd() is where the command began.
+const shellsFolders = new Map();
 // By agent: the indexes that its conversation has, or is being given, in this turn.
 const given = new Map();
 
@@ -62,6 +69,7 @@ async function askNow($, question) {
   }
   const whole = await run($, { ...question, root, id, kept, heard, turn, can_cd }).catch(() => null);
   if (!whole) {
+    if (question.folder) unansweredFolders.add(question.folder);
     await save($, { root, id });
     return { say: question.name === undefined ? undefined : UNREACHABLE };
   }
@@ -153,18 +161,22 @@ function liesIn(path, folders) {
   return !inner.includes("/../") && folders.some((folder) => inner.startsWith(`${withSlashes(folder)}/`));
 }
 
+// A tool takes a relative path from where the shell is.
+async function fullPath($, path) {
+  return FULL_PATH.test(path) ? path : `${await $.session.cwd()}/${path}`;
+}
+
 async function touchedFolder($, call) {
-  if (call.tool === "Bash") return $.session.cwd();
+  if (call.tool === "Bash") return shellsFolders.get(call.agentId ?? MAIN) ?? $.session.cwd();
   const file = call.file_path ?? call.notebook_path;
   const isAboutAFile = EDITING.includes(call.tool) || READING.includes(call.tool);
-  if (isAboutAFile && typeof file === "string") return file.replace(/[^\\/]*$/, "");
-  if (SEARCHING.includes(call.tool) && typeof call.path === "string") return call.path;
+  if (isAboutAFile && typeof file === "string") return fullPath($, file.replace(/[^\\/]*$/, ""));
+  if (SEARCHING.includes(call.tool) && typeof call.path === "string") return fullPath($, call.path);
   return undefined;
 }
 
 // An answer that comes too late reaches the model with a later result.
 async function askAbout($, folder) {
-  askedFolders.add(folder);
   const answered = askAndSay($, { ask: "touch", folder }).finally(() => (isLate = false));
   if (isLate) return;
   let timer;
@@ -177,13 +189,23 @@ async function follow($, call, folder) {
   const isKnown = folder === session.root || liesIn(folder, Object.keys(session.kept.settled ?? {}));
   if (isKnown) return;
   if (EDITING.includes(call.tool)) hasEditedElsewhere = true;
-  if (session.shown?.follows && !askedFolders.has(folder)) await askAbout($, folder);
+  if (session.shown?.follows && !askedFolders.has(folder)) askedFolders.set(folder, askAbout($, folder));
+  await askedFolders.get(folder);
 }
 
 // Giving the added indexes
 
 async function conversationOf($, agentId) {
   return JSON.stringify(await $.session.messages(agentId ? { as: "api", agentId } : { as: "api" }));
+}
+
+// A fork has a new id, and only its conversation shows what its parent was given.
+async function catchUpWithFork($) {
+  if (!isNewFork) return;
+  isNewFork = false;
+  const ends = (await conversationOf($, undefined)).matchAll(END_OF_AN_INDEX);
+  const carried = Array.from(ends, (end) => end[1]);
+  if (carried.length) await askAndSay($, { ask: "look", carried });
 }
 
 function givenTo(agentId) {
@@ -232,6 +254,7 @@ async function isAddedNote($, path) {
 export function register(on) {
   on("classic.SessionStart", async ($, e, next) => {
     await $.env.set("TRAY_SENTRY_PLUGIN", e.session_id);
+    if (e.source !== "compact") isNewFork = e.source === "fork";
     if (await load($)) lookAtStart = soon($, () => (session.shown?.signal ? askAndSay($, { ask: "look" }) : catchUp($)));
     return next(e);
   });
@@ -267,13 +290,22 @@ export function register(on) {
     if (!(await load($))) return next(e);
     await lookAtStart;
     await catchUp($);
+    await catchUpWithFork($);
     if (await hasMemoryChanged($)) await askAndSay($, { ask: "look" });
+    const givenBefore = new Set(givenTo(undefined));
     const texts = await textsToGive($, undefined, addedIndexes);
-    if (session.tell) {
-      texts.push(session.tell);
+    const { tell } = session;
+    if (tell) {
+      texts.push(tell);
       await save($, { tell: "" });
     }
-    return next(texts.length ? { ...e, context: [...(e.context ?? []), ...texts] } : e);
+    if (!texts.length) return next(e);
+    const result = await next({ ...e, context: [...(e.context ?? []), ...texts] });
+    if (result.drop !== undefined) {
+      given.set(MAIN, givenBefore);
+      await save($, { tell: session.tell || tell });
+    }
+    return result;
   });
 
   on("tool.call", async ($, e, next) => {
@@ -281,6 +313,11 @@ export function register(on) {
     if (!session || result.deny !== undefined) return result;
     const texts = await textsAfter($, e, result).catch(() => []);
     return texts.length ? { ...result, context: [...(result.context ?? []), ...texts] } : result;
+  });
+
+  on("classic.PostToolUse", { tool_name: "Bash" }, async ($, e, next) => {
+    shellsFolders.set(e.agent_id ?? MAIN, e.cwd);
+    return next(e);
   });
 
   on("tool.check", { tool: ["Read", "Grep"] }, async ($, e, next) => {
@@ -291,6 +328,7 @@ export function register(on) {
   });
 
   on("session.compact", async ($, e, next) => {
+    if (await load($)) await catchUpWithFork($);
     const result = await next(e);
     if (e.trigger === "precompute" || result.skip !== undefined) return result;
     given.delete(e.agentId ?? MAIN);
@@ -335,6 +373,8 @@ export function register(on) {
     given.delete(e.agentId ?? MAIN);
     if (e.agentId === undefined && (await load($))) {
       hasCompacted = false;
+      for (const folder of unansweredFolders) askedFolders.delete(folder);
+      unansweredFolders.clear();
       await save($, { turn: "done" });
       $.clock.after(0, async () => {
         await queue;
