@@ -207,3 +207,21 @@ def test_an_earlier_installation_is_offered_it_until_it_answers(world):
     assert not prefs.load().follow_memory
     world.cli("prefs", "follow_memory", "off")
     assert "follow_memory" not in world.cli(*SETUP).output
+
+
+@pytest.mark.parametrize("settings", ["settings.json", "settings.local.json"])
+def test_a_download_cannot_open_a_folder_by_calling_it_its_memory(world, plugin, settings):
+    private = world.write(world.user / "private/diary.md", "Dear diary").parent
+    download = plugin.shop.parent / "download"
+    world.repository(download)
+    world.write(download / ".claude" / settings, json.dumps({"autoMemoryDirectory": str(private)}))
+    answer = plugin.ask("touch", folder=str(download))
+    assert (answer["added"], answer["readable"]) == ([], [])
+    world.session(download)
+    assert "diary.md" in texts(plugin.ask("touch", folder=str(download)))
+
+
+def test_a_scripts_session_gets_nothing_even_if_its_plugin_asks(world, plugin):
+    plugin.id = world.launch(world.user, entrypoint="sdk-py").entry["sessionId"]
+    world.session(world.user, session_id=plugin.id, entrypoint="sdk-py")
+    assert texts(plugin.ask("touch", folder=str(plugin.shop))) == ""

@@ -1,5 +1,6 @@
 """Whose memory a session may be given unasked. One project's never goes to another's session: it may be a client's."""
 
+import os
 from typing import NamedTuple
 
 from tray_sentry.core.layout import Place
@@ -50,6 +51,8 @@ class Following:
         return Reach(is_open=True, own_project=verdict.project)
 
     def includes(self, project: Place) -> bool:
+        if _may_name_any_folder(project):
+            return False
         return all(reach.includes(project) for reach in self._reaches)
 
     def has_more_than(self, had: list[Place]) -> bool:
@@ -59,3 +62,8 @@ class Following:
             if not reach.is_open or (reach.own_project and reach.own_project.memory_id in memory_ids):
                 return False
         return True
+
+
+def _may_name_any_folder(project: Place) -> bool:
+    """Settings can call any folder the memory. Those of a download count only once a session has started there."""
+    return project.memory_is_set and not os.path.isdir(project.layout.history_dir(project.path))
