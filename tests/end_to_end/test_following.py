@@ -1,7 +1,6 @@
 """Memory that follows the work, judged by what the real Claude Code sends to the model."""
 
 import json
-import time
 
 import pytest
 
@@ -249,9 +248,8 @@ def test_tool_calls_go_on_when_we_are_broken_or_slow(machine, world, script):
     app = machine.app(world.user)
     app.turn("first")
     marker = world.folder("asked") / "done"
-    program = ["sh", "-c", f'{script}; touch "$0"', str(marker)]
+    program = ["sh", "-c", f'grep -q \'"touch"\' || exit 1; {script}; touch "$0"', str(marker)]
     world.write(world.claude_dir / "skills/tray-sentry/programs.json", json.dumps([program]))
-    time.sleep(1)  # For the question that follows a turn.
     app.turn("second", write(machine.shop / "a.py"), write(machine.blog / "a.py"))
     assert (machine.shop / "a.py").exists() and (machine.blog / "a.py").exists()
     assert not marker.exists()
@@ -389,3 +387,13 @@ def test_a_subfolder_gets_its_projects_memory_and_no_other(machine, world):
     source = world.write(project / "src/a.py", "x")
     last = machine.app(source.parent).turn("first", read(source), read(machine.client / "CLAUDE.md"))
     assert [times(last, note) for note in ("PLAIN", "SECRET")] == [1, 0]
+
+
+def test_a_prompt_does_not_wait_for_a_slow_question_about_the_last_turn(machine, world):
+    slow = 'touch "$0.begun"; sleep 7; touch "$0.done"; exit 1'
+    run_through(world, f'q=$(cat); case $q in *after-turn*) {slow};; esac; printf %s "$q" | "$@"')
+    app = machine.app(world.user)
+    app.turn("first")
+    until((world.folder("asked") / "file.begun").exists)
+    app.turn("second")
+    assert not (world.folder("asked") / "file.done").exists()

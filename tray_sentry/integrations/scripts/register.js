@@ -4,7 +4,7 @@
 const SAVED = { plugin: "tray-sentry", key: "session" };
 const POLL_MS = 300;
 const FIRST_LOOK_MS = 3000;
-const TOOL_WAITS_MS = 3000;
+const WAITS_MS = 3000;
 const APPS = /desktop|vscode|jetbrains/;
 const FULL_PATH = /^([\\/~]|[A-Za-z]:)/;
 const END_OF_AN_INDEX = /End of the (?:added|kept) index ([\w-]+)\./g;
@@ -132,13 +132,22 @@ async function hasMemoryChanged($) {
   return file !== null && file.mtimeMs > session.kept.checked_at * 1000;
 }
 
+async function isAsBefore($) {
+  return session.root === (await $.session.root()) && session.id === (await $.session.id());
+}
+
 async function catchUp($) {
   if (!(await load($))) return;
-  const { say } = await inTurn(async () => {
-    const isAsBefore = session.root === (await $.session.root()) && session.id === (await $.session.id());
-    return isAsBefore ? {} : askNow($, { ask: "look" });
-  });
+  const { say } = await inTurn(async () => ((await isAsBefore($)) ? {} : askNow($, { ask: "look" })));
   if (say) $.ui.log(say);
+}
+
+// The work goes on, though nothing waits for it any longer.
+async function waitBriefly($, work, whenLate) {
+  let timer;
+  const timeout = new Promise((resolve) => (timer = $.clock.after(WAITS_MS, () => resolve(whenLate?.()))));
+  await Promise.race([work, timeout]);
+  timer.cancel();
 }
 
 // From a timer, since Claude Code refuses a /cd that comes from a hook which holds a turn.
@@ -179,10 +188,7 @@ async function touchedFolder($, call) {
 async function askAbout($, folder) {
   const answered = askAndSay($, { ask: "touch", folder }).finally(() => (isLate = false));
   if (isLate) return;
-  let timer;
-  const timeout = new Promise((resolve) => (timer = $.clock.after(TOOL_WAITS_MS, () => resolve((isLate = true)))));
-  await Promise.race([answered, timeout]);
-  timer.cancel();
+  await waitBriefly($, answered, () => (isLate = true));
 }
 
 async function follow($, call, folder) {
@@ -289,7 +295,8 @@ export function register(on) {
   on("prompt.submit", async ($, e, next) => {
     if (!(await load($))) return next(e);
     await lookAtStart;
-    await catchUp($);
+    // Another conversation or folder must not get what was meant for the last one, so that is waited for in full.
+    await ((await isAsBefore($)) ? waitBriefly($, catchUp($)) : catchUp($));
     await catchUpWithFork($);
     if (await hasMemoryChanged($)) await askAndSay($, { ask: "look" });
     const givenBefore = new Set(givenTo(undefined));
