@@ -68,10 +68,10 @@ class OpenSessions:
         known = {launch.pid for launch in self.registered}
         store = self._layout.real_folder(self._layout.projects)
         others = []
-        for process in psutil.process_iter(["name"]):
-            if process.info["name"] not in _PROGRAM_NAMES or process.pid in known:
-                continue
-            with contextlib.suppress(psutil.Error):
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):  # Windows may refuse to name a process.
+                if process.pid in known or process.name() not in _PROGRAM_NAMES:
+                    continue
                 layout = Layout(self._layout.disk, _profile_of(process.environ()) or self._layout.root)
                 if layout.real_folder(layout.projects) != store:
                     continue
