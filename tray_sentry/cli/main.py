@@ -82,7 +82,7 @@ _CHANGING = {
 }
 """Not `undo`, which would then reverse another move than the one that is meant."""
 _ONLY_LOOKING = {"--dry-run", "--cancel", *HELP_OPTIONS}
-_SILENT_ABOUT_INTERRUPTION = {"rescue", "relink", "share-memory", "undo", "shell-init", "completion"}
+_SILENT_ABOUT_INTERRUPTION = {"rescue", "relink", "share-memory", "undo", "shell-init", "completion", *_HIDDEN}
 _TYPED_WORDS = "typed words"
 _CHANGES = "changes"
 

@@ -54,7 +54,7 @@ class JudgedSessions:
         notices = self._notices.new_or_dismissed()
         with_added_memory = set(Flags(state.own_files(), flags.ADDED_MEMORY).names())
         for row, work in self._index.sessions(self._root, used_since):
-            if not only_misplaced or self._verdicts.assess(row.folder, row.bucket).misplaced:
+            if not only_misplaced or self._verdicts.is_misplaced(row.folder, row.bucket):
                 yield self._from_row(row, notices.get(row.id, _UNNOTICED), work, row.id in with_added_memory)
 
     def without_transcript(self) -> Iterator[Session]:

@@ -34,6 +34,8 @@ class Verdicts:
         self._layout = profile.layout
         self.checker = FolderChecker(profile.layout, profile.config, state.own_files())
         self._assessed: dict[str, Assessment] = {}
+        self._in_place: set[str] = set()
+        """Folders of which no more was asked than that."""
         self._owners: dict[str, str] = {}
         self._taken_at: dict[str, float] = {}
 
@@ -41,6 +43,7 @@ class Verdicts:
         """A new one that looks at the disk afresh, but keeps the verdicts on all other start folders."""
         renewed = Verdicts(self.profile, self._records, self._failures)
         renewed._assessed = {key: value for key, value in self._assessed.items() if key not in folders}
+        renewed._in_place = self._in_place.difference(folders)
         return renewed
 
     # Start folders
@@ -54,6 +57,18 @@ class Verdicts:
                 assessment = self._layout.disk.together(lambda: self._assess(folder, bucket))
             self._assessed[key] = assessment
         return self._assessed[key]
+
+    def is_misplaced(self, folder: str, bucket: str) -> bool:
+        """As `assess` would say, without asking what memory each of thousands of homes lacks."""
+        if folder in self._in_place:
+            return False
+        if folder and folder not in self._assessed:
+            with self._failures.contain(f"check the folder {short_path(folder)}"):
+                verdict = self._layout.disk.together(lambda: self.placement(folder))
+                if verdict is None or not verdict.misplaced:
+                    self._in_place.add(folder)
+                    return False
+        return self.assess(folder, bucket).misplaced
 
     def _assess(self, folder: str, bucket: str) -> Assessment:
         if not folder:

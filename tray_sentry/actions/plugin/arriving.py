@@ -138,7 +138,7 @@ def _offer_notes(exchange: Exchange) -> None:
     exchange.kept.notes = [note.path for note in own]
     if own:
         exchange.say(f"{move_sessions.staying_behind(own)} until you type /home {TAKE_NOTES}.")
-    if others := [note for note in offered if note.editor and not note.is_own]:
+    if others := [note for note in offered if note.editor and note.path not in exchange.kept.notes]:
         exchange.say(move_sessions.how_to_fetch(others, home))
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from tray_sentry.actions.plugin import adding, arriving, index_texts, renewing, screen, setting_out
+from tray_sentry.actions.plugin import adding, index_texts, renewing, screen
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import ADD, DECLINE, LEAVE_NOTES, STAY, TAKE_NOTES, Ask, Question
 from tray_sentry.claude.profile import layout_for
@@ -21,7 +21,10 @@ def answer(record: dict[str, Any]) -> dict[str, Any]:
             return {"files": index_texts.handed_files(exchange), "added": added}
         try:
             _catch_up(exchange)
-            _act(exchange)
+            if question.ask == Ask.TOUCH:
+                adding.after_a_touch(exchange, exchange.session())
+            else:
+                _act(exchange)
         except EXPECTED as error:
             exchange.say(describe(error))
             if isinstance(error, Refused):
@@ -42,6 +45,14 @@ def _catch_up(exchange: Exchange) -> None:
         adding.forget_what_is_stale(exchange)
     if question.carried:
         adding.take_over_from_the_parent(exchange)
+    if question.ask != Ask.TOUCH or question.root != exchange.kept.root:
+        _catch_up_with_moves(exchange)
+
+
+def _catch_up_with_moves(exchange: Exchange) -> None:
+    from tray_sentry.actions.plugin import arriving  # Moves are costly to import, and a tool call waits for its answer.
+
+    question = exchange.question
     if question.root != exchange.kept.root:
         arriving.arrive(exchange)
     elif question.ask == Ask.AFTER_CD and exchange.kept.going_to:
@@ -51,11 +62,11 @@ def _catch_up(exchange: Exchange) -> None:
 
 
 def _act(exchange: Exchange) -> None:
+    from tray_sentry.actions.plugin import arriving, setting_out
+
     question = exchange.question
     session = exchange.session()
-    if question.ask == Ask.TOUCH:
-        adding.after_a_touch(exchange, session)
-    elif question.ask != Ask.HOME:
+    if question.ask != Ask.HOME:
         setting_out.unasked(exchange, session)
     elif question.name.startswith(ADD):
         adding.by_name(exchange, session, question.name.removeprefix(ADD).strip())

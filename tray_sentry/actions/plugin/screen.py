@@ -3,7 +3,6 @@
 import os
 
 from tray_sentry import state
-from tray_sentry.actions.moves import live
 from tray_sentry.actions.plugin import adding, index_texts
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import ADD, DECLINE, LEAVE_NOTES, STAY, TAKE_NOTES, Button, Row
@@ -93,6 +92,8 @@ def _for_a_stray(exchange: Exchange, session: Session) -> None:
     answer.after_turn = True
     answer.during_turn = not home
     if home and not exchange.kept.going_to:
+        from tray_sentry.actions.moves import live  # Costly, and most tool calls do not come this far.
+
         text = f"This session belongs in {folder_name(home)}."
         if session.assessment.loses:
             text += f" Not loaded: {listed(list(session.assessment.loses))}."
