@@ -13,7 +13,7 @@ pytestmark = [needs.linux_only, pytest.mark.timeout(3000)]
 PYTEST = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--ignore", "tests/end_to_end"]
 
 
-QUICK = "not every_interruption and not 20000 and not hangs"
+QUICK = "not every_interruption and not 20000 and not hangs and not test_histories"
 
 
 def assert_passes(command, env):
