@@ -14,6 +14,15 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """Each worker starts on a stretch of its own. The longest tests are spread over them, so none is left for last."""
+    longest = [item for item in items if item.path.name == "test_other_pythons.py"]
+    for item in longest:
+        items.remove(item)
+    for number, item in enumerate(longest):
+        items.insert(number * (len(items) // len(longest) + 3), item)
+
+
 @pytest.fixture(autouse=True)
 def world(tmp_path_factory):
     """Every test runs in a scratch home, without CLAUDE_CONFIG_DIR or any XDG variable."""

@@ -109,7 +109,7 @@ def test_every_interruption_can_be_finished_or_undone(world, stray, monkeypatch,
     world.cli(*forward, "--yes")
     after = snapshot(world.claude_dir)
     world.cli("undo", "--yes")
-    for number in itertools.count():
+    for number in itertools.count(step=3 if os.name == "nt" else 1):  # Under Wine, all of them take eight minutes.
         for finishing in (False, True) if os.name != "nt" else (number % 2,):
             if command == "undo":
                 world.cli(*forward, "--yes")
