@@ -257,6 +257,12 @@ async function isAddedNote($, path) {
   return Boolean(file?.realPath) && liesIn(file.realPath, folders);
 }
 
+async function allowNotes($, path, verdict) {
+  const isUsersChoice = verdict.rule || verdict.hook || verdict.setting || verdict.plugin;
+  if (verdict.decision !== "ask" || isUsersChoice) return verdict;
+  return (await isAddedNote($, path)) ? { decision: "allow" } : verdict;
+}
+
 export function register(on) {
   on("classic.SessionStart", async ($, e, next) => {
     await $.env.set("TRAY_SENTRY_PLUGIN", e.session_id);
@@ -327,12 +333,9 @@ export function register(on) {
     return next(e);
   });
 
-  on("tool.check", { tool: ["Read", "Grep"] }, async ($, e, next) => {
-    const result = await next(e);
-    const isUsersChoice = result.rule || result.hook || result.setting || result.plugin;
-    if (result.decision !== "ask" || isUsersChoice) return result;
-    return (await isAddedNote($, e.input.file_path ?? e.input.path)) ? { decision: "allow" } : result;
-  });
+  // Each call that a hook hears costs a little, so this one hears only those that may be about notes.
+  on("tool.check", { tool: "Read", input: { file_path: /\.md$/ } }, async ($, e, next) => allowNotes($, e.input.file_path, await next(e)));
+  on("tool.check", { tool: "Grep" }, async ($, e, next) => allowNotes($, e.input.path, await next(e)));
 
   on("session.compact", async ($, e, next) => {
     if (await load($)) await catchUpWithFork($);
