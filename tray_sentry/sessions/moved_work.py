@@ -27,10 +27,16 @@ class MovedWork:
             if not old or self._layout.start_dir(old) != old:  # A link at the old place leads on by itself.
                 return folder
             if self._layout.disk.is_folder(old):
-                return ELSEWHERE
+                return folder if self._was_there(old, started) else ELSEWHERE
             new = self._flags.text_of(flag_name(self._layout, old))
             folder = new + folder[len(old) :]
         return ELSEWHERE
+
+    def _was_there(self, folder: str, moment: float) -> bool:
+        """Whether what lies there now was made by then, and did not come there by a move."""
+        if folder in map(self._flags.text_of, self._names):
+            return False
+        return 0 < identity.birth_time(self._layout.disk, folder) <= moment
 
     def _relinked_above(self, folder: str, since: float) -> str:
         if not self._names or folder == ELSEWHERE:
