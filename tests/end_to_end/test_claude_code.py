@@ -210,7 +210,7 @@ def test_a_fork_of_an_old_session_made_while_the_daemon_is_off_is_reported(world
 def test_our_pid_domain_is_the_one_that_claude_code_records(world, claude):
     claude.interactive(world.home).expect("❯")
     (entry,) = until(lambda: list(world.claude_dir.glob("sessions/*.json")))
-    assert system.current().pid_domain() in ("", json.loads(entry.read_text())["pidDomain"])
+    assert not system.current().is_foreign_pid_domain(json.loads(entry.read_text())["pidDomain"])
 
 
 def test_a_session_moved_by_cd_is_judged_where_it_now_lives(world, claude):

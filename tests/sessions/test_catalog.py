@@ -239,7 +239,7 @@ def test_a_broken_config_in_another_profile_costs_only_that_profile(world, comma
 
 @linux_only
 def test_a_session_in_another_pid_namespace_counts_as_running_for_a_day_after_its_last_sign(world):
-    if not system.current().pid_domain():
+    if not system.current().is_foreign_pid_domain("linux:other:pid:[1]"):
         pytest.skip("this machine has no id")
     session = world.session(world.elsewhere, age=2 * 86400)
     process = world.launch(world.elsewhere, session.stem, pidDomain="linux:other:pid:[1]")

@@ -118,8 +118,7 @@ def live_entry(layout: Layout, pid: int | str) -> RunningSession | None:
 
 def is_out_of_reach(launch: RunningSession) -> bool:
     """Whether it runs in a container, or on another machine, that shares the profile."""
-    ours = system.current().pid_domain()
-    return bool(ours and launch.pid_domain) and launch.pid_domain != ours
+    return bool(launch.pid_domain) and system.current().is_foreign_pid_domain(launch.pid_domain)
 
 
 def _was_active_lately(launch: RunningSession, layout: Layout) -> bool:

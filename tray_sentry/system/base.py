@@ -40,9 +40,9 @@ class System(ABC):
         """What Claude Code records as `procStart` for this process, where we know how it makes that."""
         return None
 
-    def pid_domain(self) -> str:
-        """What Claude Code would record as `pidDomain` for this process, where we know how it makes that."""
-        return ""
+    def is_foreign_pid_domain(self, domain: str) -> bool:
+        """Whether a process with that `pidDomain` of Claude Code's runs in a container or on another machine."""
+        return domain.startswith("linux:")
 
     # Shell text
 

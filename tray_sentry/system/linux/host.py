@@ -32,13 +32,13 @@ class Linux(Posix):
         except (OSError, IndexError):
             return None
 
-    def pid_domain(self) -> str:
+    def is_foreign_pid_domain(self, domain: str) -> bool:
         try:
             machine = Path("/etc/machine-id").read_text().strip()
             namespace = os.readlink("/proc/self/ns/pid")
         except OSError:
-            return ""
-        return f"linux:{machine}:{namespace}"
+            return False
+        return domain != f"linux:{machine}:{namespace}"
 
     def _autostart_file(self) -> Path:
         return config_home() / "autostart" / desktop_entry.FILE_NAME
