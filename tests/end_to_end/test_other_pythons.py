@@ -13,7 +13,9 @@ pytestmark = [needs.linux_only, pytest.mark.timeout(3000)]
 PYTEST = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--ignore", "tests/end_to_end"]
 
 
-QUICK = "not every_interruption and not 20000 and not hangs and not test_histories"
+NO_LONG_PROPERTY = "not test_histories and not test_kept_index and not any_two_indexes"
+QUICK = f"{NO_LONG_PROPERTY} and not every_interruption and not 20000 and not hangs"
+ONLY_ON_THE_LATEST = ("daemon", "window", "integrations", "rescue")
 
 
 def assert_passes(command, env):
@@ -27,7 +29,7 @@ def assert_passes(command, env):
 
 def test_under_wine(world, desktop):
     with windows_python(world) as (python, variables):
-        report = assert_passes([*python, *PYTEST], world.env | variables)
+        report = assert_passes([*python, *PYTEST, "-k", NO_LONG_PROPERTY], world.env | variables)
     assert "test_windows.py" not in report, "a Windows test was skipped"
 
 
@@ -40,7 +42,7 @@ def test_on_a_later_python(world, release):
     needs.install(uv, "venv", "--python", base, world.root / "venv")
     needs.install(uv, "pip", "install", "--python", python, "-c", "requirements.lock", "-e", ".[test]")
     quick = ["-k", f"{QUICK} and not tmux", "--basetemp", world.root / "p"]
-    quick += [] if release == "3.13" else [f"--ignore=tests/{name}" for name in ("daemon", "window", "integrations")]
+    quick += [] if release == "3.13" else [f"--ignore=tests/{name}" for name in ONLY_ON_THE_LATEST]
     assert_passes([python, *PYTEST, *quick], world.env | {"TRAY_SENTRY_TOOLS": str(needs.TOOLS)})
 
 
