@@ -146,7 +146,9 @@ def test_the_heartbeat_of_an_earlier_release_is_read(world):
     world.write(world.state / "daemon.json", json.dumps(beat))
     lock = inbox.DAEMON.claim()
     try:
-        assert world.json("status")["problems"] == [problem]
+        restart, *others = world.json("status")["problems"]
+        assert restart.startswith("Release 1.0.0 of tray-sentry is still running")
+        assert others == [problem]
         assert "The earlier release 1.0.0 is still running." in world.cli("doctor", code=1).stdout
     finally:
         lock.release()

@@ -168,7 +168,7 @@ def test_what_was_told_and_what_was_waiting_carry_over(world):
 def test_status_says_to_restart_a_daemon_from_before_the_upgrade(world, installed):
     daemon = world.daemon()
     installed.upgrade()
-    (problem,) = installed("status", "--json")["problems"]
+    problem = installed("status", "--json")["problems"][0]
     assert "is still running" in problem and "quit" in problem
     installed("quit")
     daemon.process.wait(30)

@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from tray_sentry import __version__, state
 from tray_sentry.errors import Problem
@@ -53,10 +54,16 @@ def read() -> Heartbeat | None:
         return None
     record = records.load(state.own_files().heartbeat)
     known = {key.name: record[key.name] for key in fields(Heartbeat) if key.name in record}
-    is_other_release = known.get("release", __version__) != __version__
     for key in ("problems", "own_problems"):
-        known[key] = [] if is_other_release else [Problem(**stored) for stored in known.get(key, [])]
-    if is_other_release:  # Its own problems may only be that our files have moved on.
-        cause = f"Release {known['release']} of tray-sentry is still running, though {__version__} is installed."
-        known["problems"] = [Problem(cause, "Run `tray-sentry quit`, then `tray-sentry`.")]
-    return Heartbeat(**known)
+        known[key] = [_problem(stored) for stored in known.get(key, [])]
+    beat = Heartbeat(**known)
+    if beat.release not in ("", __version__):  # Its other problems may only be that our files have moved on.
+        cause = f"Release {beat.release} of tray-sentry is still running, though {__version__} is installed."
+        beat.problems.insert(0, Problem(cause, "Run `tray-sentry quit`, then `tray-sentry`."))
+    return beat
+
+
+def _problem(stored: str | dict[str, Any]) -> Problem:
+    if isinstance(stored, str):  # A daemon from before an upgrade writes the whole text.
+        return Problem(stored)
+    return Problem(stored["cause"], stored["remedy"])
