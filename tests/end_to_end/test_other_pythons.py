@@ -15,6 +15,7 @@ PYTEST = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--ignor
 
 NO_LONG_PROPERTY = "not test_histories and not test_kept_index and not any_two_indexes"
 QUICK = f"{NO_LONG_PROPERTY} and not every_interruption and not 20000 and not hangs"
+NO_LONG_TABLE = "not test_what_goes_along and not test_proof and not test_one_answer"
 ONLY_ON_THE_LATEST = ("daemon", "window", "integrations", "rescue")
 
 
@@ -41,7 +42,7 @@ def test_on_a_later_python(world, release):
     python = world.root / "venv/bin/python"
     needs.install(uv, "venv", "--python", base, world.root / "venv")
     needs.install(uv, "pip", "install", "--python", python, "-c", "requirements.lock", "-e", ".[test]")
-    quick = ["-k", f"{QUICK} and not tmux", "--basetemp", world.root / "p"]
+    quick = ["-k", f"{QUICK} and not tmux and {NO_LONG_TABLE}", "--basetemp", world.root / "p"]
     quick += [] if release == "3.13" else [f"--ignore=tests/{name}" for name in ONLY_ON_THE_LATEST]
     assert_passes([python, *PYTEST, *quick], world.env | {"TRAY_SENTRY_TOOLS": str(needs.TOOLS)})
 
