@@ -23,9 +23,10 @@ def _list_of_notes(memory_dir: str) -> bytes:
 def _as_loaded(place: Place) -> str:
     if place.memory_dir is None:
         return ""
-    look = place.layout.disk.look_natively
-    data = look(b"", notes.index_as_claude_reads_it, place.memory_dir)
-    return memory_index.as_loaded(data or look(b"", _list_of_notes, place.memory_dir))
+    data = place.layout.read_index(place.memory_dir)
+    if not data:
+        data = place.layout.disk.look_natively(b"", _list_of_notes, place.memory_dir)
+    return memory_index.as_loaded(data)
 
 
 def handed_files(exchange: Exchange) -> list[dict[str, str]]:
