@@ -73,6 +73,10 @@ def _counted_lines(data: bytes) -> list[_Line]:
     return _trimmed(_without_comments(lines))
 
 
+def count_lines(data: bytes) -> int:
+    return len(_counted_lines(data))
+
+
 def first_lost_line(data: bytes) -> int | None:
     """The number of the first line that does not load whole. Claude Code trims the text, and counts UTF-16 units."""
     if len(data) <= MAX_CHARACTERS and data.count(b"\n") < MAX_LINES:

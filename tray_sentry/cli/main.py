@@ -26,6 +26,7 @@ _SECTIONS = {
         "demo": "demo",
         "audit": "audit",
         "check": "sessions",
+        "projects": "projects",
     },
     "After moving or cloning a project": {
         "relink": "relink",
