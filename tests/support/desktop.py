@@ -160,7 +160,8 @@ class Desktop:
             except TimeoutError:
                 return self._notices
             if len(body) == 8:
-                self._notices.append({"title": body[3], "body": body[4], "buttons": body[5][1::2]})
+                notice = {"title": body[3], "body": body[4], "buttons": body[5][1::2]}
+                self._notices.append(notice | {"icon": os.path.basename(body[2]), "hints": body[6]})
 
     def item(self):
         """The icon's bus name, if the panel knows it."""

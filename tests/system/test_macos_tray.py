@@ -125,3 +125,13 @@ def test_a_signal_stops_the_worker_while_appkit_waits(icon, monkeypatch, name):
     icon.loop.signals[number := getattr(signal, name)](number)
     icon.loop.spin()
     assert stopped
+
+
+def test_an_alert_is_withdrawn_by_its_tag(icon):
+    announce(icon, "Untagged", "Body")
+    announce(icon, "Tagged", "Body", tag="a")
+    for tag in ("", "unknown", "a"):
+        icon.withdraw(tag)
+    icon.loop.spin()
+    (panel,) = SHOWN
+    assert panel.values["ContentView"].values["subviews"][0].values["text"] == "Untagged"

@@ -1,11 +1,12 @@
 """What a Windows notification holds, and its links. These run anywhere."""
 
+import os
 from xml.etree import ElementTree
 
 import pytest
 
 from tray_sentry.state import inbox
-from tray_sentry.system.tray import Notice
+from tray_sentry.system.tray import Notice, Tone
 from tray_sentry.system.windows.toast_content import Links
 
 
@@ -29,3 +30,9 @@ def test_a_link_can_ask_for_nothing_else(world, words):
     assert world.cli("follow-link", "--", *words, code=None).exit_code
     assert inbox.DAEMON.take() == {}
     lock.release()
+
+
+@pytest.mark.parametrize(("tone", "images"), [(Tone.WARNING, ["notice.png"]), (Tone.GOOD, [])])
+def test_only_a_warning_has_the_warning_icon(tone, images):
+    toast = ElementTree.fromstring(Links().xml_for(Notice("Title", "Body", tone=tone)))
+    assert [os.path.basename(image.get("src")) for image in toast.iter("image")] == images

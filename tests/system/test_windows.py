@@ -26,6 +26,7 @@ from tray_sentry.state import heartbeat, inbox
 from tray_sentry.storage import files
 from tray_sentry.system.names import TRIAL
 from tray_sentry.system.processes import output
+from tray_sentry.system.tray import Entry, Notice, TrayState
 
 pytestmark = windows_only
 
@@ -243,3 +244,32 @@ def test_git_bash_is_looked_for_where_claude_code_looks_first(monkeypatch):
     monkeypatch.setattr("shutil.which", lambda name: r"D:\portable\cmd\git.exe")
     monkeypatch.setattr("os.path.isfile", bool)
     assert system.current().hook_shell()[0] == r"C:\Program Files\Git\bin\bash.exe"
+
+
+def test_a_balloon_is_withdrawn_by_its_tag(monkeypatch):
+    from pystray._util import win32
+
+    texts = []
+    real = win32.Shell_NotifyIcon
+
+    def record(code, data):
+        if data.uFlags & win32.NIF_INFO:
+            texts.append(data.szInfo)
+        return real(code, data)
+
+    monkeypatch.setattr(win32, "Shell_NotifyIcon", record)
+    monkeypatch.setitem(sys.modules, "winrt.windows.ui.notifications", None)
+    icon = system.current().tray()
+
+    def act(icon):
+        icon.present(TrayState("guarding", 0, "tip", [Entry("Quit", print)]))
+        icon.announce(Notice("Title", "first", tag="a"))
+        icon.withdraw("b")
+        icon.announce(Notice("Title", "second", tag="a"))
+        icon.withdraw("a")
+        icon.close()
+
+    loop = threading.Thread(target=icon.run, args=[act], daemon=True)
+    loop.start()
+    loop.join(30)
+    assert texts == ["first", "second", ""]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,13 @@ class TrayState:
     menu: Sequence[Entry]
 
 
+class Tone(Enum):
+    """Each value is the name of an image in `assets`."""
+
+    WARNING = "notice"
+    GOOD = "guarding"
+
+
 @dataclass(frozen=True)
 class Notice:
     title: str
@@ -41,7 +49,8 @@ class Notice:
     on_click: Action | None = None
     buttons: Sequence[tuple[str, Action]] = ()
     tag: str = ""
-    """A notice replaces the one before it with the same tag, where the desktop can do that."""
+    """A notice replaces the one before it with the same tag, and `Tray.withdraw` takes it back by that tag."""
+    tone: Tone = Tone.WARNING
 
     def replaces(self, earlier_tag: str) -> bool:
         return bool(self.tag) and self.tag == earlier_tag
@@ -64,7 +73,7 @@ def icon_image(state: str) -> "Image":
 
 
 class Tray:
-    """Mixed into a pystray `Icon`. `present`, `announce` and `close` may be called from any thread."""
+    """Mixed into a pystray `Icon`. `present`, `announce`, `withdraw` and `close` may be called from any thread."""
 
     on_activate: Action | None = None
     """For hosts that answer a click by activating the item instead of showing its menu."""
@@ -92,6 +101,9 @@ class Tray:
     def show_notice(self, notice: Notice) -> None:
         raise NotImplementedError
 
+    def remove_notice(self, tag: str) -> None:
+        raise NotImplementedError
+
     def load_icon(self, state: str) -> object:
         return icon_image(state)
 
@@ -103,6 +115,11 @@ class Tray:
 
     def announce(self, notice: Notice) -> None:
         self.call_in_loop(lambda: self.show_notice(notice))
+
+    def withdraw(self, tag: str) -> None:
+        """Takes back the notice with this tag. Does nothing if there is none, or the person has closed it."""
+        if tag:
+            self.call_in_loop(lambda: self.remove_notice(tag))
 
     def close(self) -> None:
         self.call_in_loop(self.quit)

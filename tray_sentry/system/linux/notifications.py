@@ -31,10 +31,14 @@ def _notify(notice: Notice, capabilities: list[str], replaces: int = _REPLACES_N
     if "body-markup" in capabilities:
         body = html.escape(body, quote=False)
     actions = _actions(notice) if "actions" in capabilities else []
-    icon = icon_file("notice").as_uri()
+    icon = icon_file(notice.tone.value).as_uri()
     hints = {"desktop-entry": ("s", NAME)}
     values = (TITLE, replaces, icon, notice.title, body, actions, hints, _DEFAULT_TIMEOUT)
     return bus.method(bus.NOTIFICATIONS, "Notify", "susssasa{sv}i", *values)
+
+
+def _close(number: int) -> Any:
+    return bus.method(bus.NOTIFICATIONS, "CloseNotification", "u", number)
 
 
 def send_once(title: str, body: str) -> bool:
@@ -52,17 +56,33 @@ class Notifier:
         self._waiting: deque[Notice] = deque(maxlen=_MAX_WAITING)
         self._shown: dict[int, Notice] = {}
         self._sending: Notice | None = None
+        self._withdrawn: Notice | None = None
+        """One that was withdrawn while it was being sent."""
 
     def add(self, notice: Notice) -> None:
-        replaced = [earlier for earlier in self._waiting if notice.replaces(earlier.tag)]
-        for earlier in replaced:
-            self._waiting.remove(earlier)
+        if notice.tag:
+            self._stop_holding(notice.tag)
         self._waiting.append(notice)
+
+    def withdraw(self, link: bus.Bus | None, tag: str) -> None:
+        self._stop_holding(tag)
+        if self._sending and self._sending.tag == tag:
+            self._withdrawn = self._sending
+        numbers = [number for number, shown in self._shown.items() if shown.tag == tag]
+        for number in numbers:
+            del self._shown[number]
+            if link:
+                link.call(_close(number))
+
+    def _stop_holding(self, tag: str) -> None:
+        held = [notice for notice in self._waiting if notice.tag == tag]
+        for notice in held:
+            self._waiting.remove(notice)
 
     def service_changed(self) -> None:
         """A new service knows none of the old one's ids, and will not answer what the old one was asked."""
         self._shown.clear()
-        if self._sending:
+        if self._sending and self._sending is not self._withdrawn:
             self._waiting.appendleft(self._sending)
         self._sending = None
 
@@ -71,6 +91,7 @@ class Notifier:
             return
         notice = self._waiting.popleft()
         self._sending = notice
+        self._withdrawn = None
         link.call(bus.method(bus.NOTIFICATIONS, "GetCapabilities"), partial(self._on_capabilities, link, notice))
 
     def _on_capabilities(self, link: bus.Bus, notice: Notice, reply: tuple[Any, ...] | None) -> None:
@@ -90,7 +111,10 @@ class Notifier:
             return
         self._sending = None
         self._on_service(True)
-        self._shown[reply[0]] = notice
+        if notice is self._withdrawn:
+            link.call(_close(reply[0]))
+        else:
+            self._shown[reply[0]] = notice
         if len(self._shown) > _MAX_REMEMBERED:
             oldest = next(iter(self._shown))
             del self._shown[oldest]
@@ -100,7 +124,8 @@ class Notifier:
         """No service took it, so it is the first to go once there is one."""
         self._sending = None
         self._on_service(False)
-        self._waiting.appendleft(notice)
+        if notice is not self._withdrawn:
+            self._waiting.appendleft(notice)
 
     def _id_replaced_by(self, notice: Notice) -> int:
         for number, shown in self._shown.items():

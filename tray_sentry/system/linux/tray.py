@@ -70,6 +70,9 @@ class StatusNotifierIcon(Tray, pystray.Icon):
         if self._bus:
             self._notifier.flush(self._bus)
 
+    def remove_notice(self, tag: str) -> None:
+        self._notifier.withdraw(self._bus, tag)
+
     # pystray's backend methods
 
     def _run(self) -> None:

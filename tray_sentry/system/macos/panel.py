@@ -126,15 +126,19 @@ class Panels:
 
     def show(self, notice: Notice) -> None:
         panel = _Panel(notice, self._close)
-        for earlier in list(self._shown):
-            if notice.replaces(earlier.tag):
-                self._close(earlier)
+        if notice.tag:
+            self.withdraw(notice.tag)
         while len(self._shown) >= MAX_SHOWN:
             self._close(self._shown[0])
         self._shown.append(panel)
         self._place()
         panel.window.orderFrontRegardless()
         AppHelper.callLater(SECONDS, self._close, panel)
+
+    def withdraw(self, tag: str) -> None:
+        for panel in list(self._shown):
+            if panel.tag == tag:
+                self._close(panel)
 
     def close_all(self) -> None:
         for panel in list(self._shown):

@@ -107,6 +107,9 @@ class MenuBarIcon(Tray, _darwin.Icon):
         if self.on_problem:
             self.on_problem(problems)
 
+    def remove_notice(self, tag: str) -> None:
+        self._panels.withdraw(tag)
+
     def _assert_image(self) -> None:
         assert self._state is not None
         png = glyph.template_png(self._state.state)

@@ -96,7 +96,7 @@ def register_for_toasts(link_command: Sequence[str]) -> None:
     line = f'"{program}" {subprocess.list2cmdline(arguments)}'.replace("%", "%%")
     for key, name, value in (
         (identity, "DisplayName", TITLE),
-        (identity, "IconUri", str(icon_file("notice"))),
+        (identity, "IconUri", str(icon_file("guarding"))),
         (scheme, "", f"URL:{TITLE}"),
         (scheme, "URL Protocol", ""),
         (rf"{scheme}\shell\open\command", "", f'{line} "%1"'),

@@ -5,7 +5,7 @@ from collections import deque
 from xml.etree import ElementTree
 
 from tray_sentry.system.names import registered_name
-from tray_sentry.system.tray import Action, Notice, do_nothing
+from tray_sentry.system.tray import Action, Notice, Tone, do_nothing, icon_file
 
 MAX_BUTTONS = 5
 _MAX_REMEMBERED = 20
@@ -38,6 +38,8 @@ class Links:
         binding = ElementTree.SubElement(visual, "binding", template="ToastGeneric")
         for text in (notice.title, notice.body):
             ElementTree.SubElement(binding, "text").text = text
+        if notice.tone is Tone.WARNING:
+            ElementTree.SubElement(binding, "image", placement="appLogoOverride", src=str(icon_file(notice.tone.value)))
         if notice.buttons:
             row = ElementTree.SubElement(toast, "actions")
             for label, action in notice.buttons[:MAX_BUTTONS]:

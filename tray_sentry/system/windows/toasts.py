@@ -1,5 +1,7 @@
 """Notifications under our own name, through WinRT. Where that is missing, each function raises one of UNAVAILABLE."""
 
+import hashlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -8,7 +10,13 @@ from tray_sentry.system.windows import registry
 
 assert sys.platform == "win32"
 UNAVAILABLE = (ImportError, OSError, RuntimeError)
-_MAX_TAG = 64
+_GROUP = "notices"
+"""A program that is not packaged can remove a toast only if that has a group."""
+
+
+def _short(tag: str) -> str:
+    """Windows takes 64 characters at most."""
+    return hashlib.sha256(os.fsencode(tag)).hexdigest()
 
 
 def show(xml: str, tag: str, link_command: Sequence[str]) -> None:
@@ -20,9 +28,16 @@ def show(xml: str, tag: str, link_command: Sequence[str]) -> None:
     toast = ToastNotification(document)
     toast.notification_mirroring = NotificationMirroring.DISABLED  # Folder names stay on this machine.
     if tag:
-        toast.tag = tag[:_MAX_TAG]
+        toast.tag = _short(tag)
+        toast.group = _GROUP
     registry.register_for_toasts(link_command)
     ToastNotificationManager.create_toast_notifier(registered_name()).show(toast)
+
+
+def remove(tag: str) -> None:
+    from winrt.windows.ui.notifications import ToastNotificationManager
+
+    ToastNotificationManager.history.remove(_short(tag), _GROUP, registered_name())
 
 
 def clear() -> None:

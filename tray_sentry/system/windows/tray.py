@@ -28,7 +28,7 @@ class NotifyIcon(Tray, _win32.Icon):
     def __init__(self) -> None:
         self._calls: deque[Action] = deque()
         self._menu_is_open = False
-        self._on_balloon_click: Action | None = None
+        self._balloon: Notice | None = None
         self._links = Links()
         self._clear_toasts()
         super().__init__(NAME)
@@ -78,8 +78,15 @@ class NotifyIcon(Tray, _win32.Icon):
             toasts.show(self._links.xml_for(notice), notice.tag, self.link_command)
         except toasts.UNAVAILABLE as error:
             logging.getLogger(__name__).info("A balloon stands in for a toast: %s", error)
-            self._on_balloon_click = notice.on_click
+            self._balloon = notice
             self.notify(text.fit(notice.body, text.MAX_BODY), text.fit(notice.title, text.MAX_TITLE))
+
+    def remove_notice(self, tag: str) -> None:
+        with contextlib.suppress(*toasts.UNAVAILABLE):
+            toasts.remove(tag)
+        if self._balloon and self._balloon.tag == tag:
+            self._balloon = None
+            self.remove_notification()
 
     def follow_link(self, token: str) -> None:
         self.call_in_loop(lambda: self._run_link(token))
@@ -98,8 +105,8 @@ class NotifyIcon(Tray, _win32.Icon):
                 toasts.clear()
 
     def _on_notify(self, wparam: int, lparam: int) -> None:
-        if lparam == NIN_BALLOONUSERCLICK and self._on_balloon_click:
-            self._on_balloon_click()
+        if lparam == NIN_BALLOONUSERCLICK and self._balloon and self._balloon.on_click:
+            self._balloon.on_click()
         elif lparam in (win32.WM_LBUTTONUP, win32.WM_RBUTTONUP) and not self._menu_is_open:
             self._menu_is_open = True
             try:
