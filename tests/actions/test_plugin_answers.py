@@ -94,6 +94,7 @@ def test_home(world, plugin, worked_in, name, goes_to, says):
 
 
 def test_a_stray_has_a_status_and_gets_a_row_once_its_project_shows(plugin):
+    plugin.start_in(plugin.shop.parent)
     answer = plugin.ask()
     assert "is not a project" in answer["status"]
     assert answer["during_turn"] and answer["after_turn"] and "row" not in answer

@@ -21,7 +21,8 @@ def status(world, folder):
 
 
 def warning(world, folder, **fields):
-    return (world.hook(folder, **fields) or {}).get("systemMessage", "")
+    output = world.hook(folder, **fields)
+    return output["hookSpecificOutput"]["additionalContext"] if output else ""
 
 
 @pytest.mark.parametrize(

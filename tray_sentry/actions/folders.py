@@ -11,7 +11,7 @@ from tray_sentry.claude.profile import Profile, remember
 from tray_sentry.core import config
 from tray_sentry.core.config import DIRS, PREFIXES
 from tray_sentry.core.disk import GONE
-from tray_sentry.core.known_folders import is_scratch_group
+from tray_sentry.core.known_folders import is_scratch_group, is_temporary_source
 from tray_sentry.core.paths import LINUX, WINDOWS, covers, covers_everything
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import NotAFolder, Refused
@@ -146,7 +146,7 @@ def allow(
     catalog: Catalog, folder: str, profile: str = "", subfolders: bool = False, confirm: Callable[[str], object] = str
 ) -> Result:
     """`confirm` gets the warning about a broad prefix, and raises to cancel."""
-    subfolders = subfolders or is_scratch_group(folder)  # Sessions start only in its subfolders.
+    subfolders = subfolders or is_scratch_group(folder) or is_temporary_source(folder)  # Sessions start beneath it.
     current = ConfigFile(catalog.profile(profile).layout).draft()
     validate(Field.ALLOWED_WITH_SUBFOLDERS if subfolders else Field.ALLOWED, folder, current)
     if subfolders and (warning := too_broad(folder, current)):

@@ -14,7 +14,7 @@ from tray_sentry.actions.result import Result, joined
 from tray_sentry.audit.findings import Finding
 from tray_sentry.core import memory_loss
 from tray_sentry.core.disk import GONE
-from tray_sentry.core.known_folders import is_scratch_group
+from tray_sentry.core.known_folders import is_scratch_group, is_temporary_source
 from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.core.text import counted, folder_name
 from tray_sentry.sessions import destination
@@ -73,7 +73,7 @@ def _common_home(selection: Selection) -> str:
 
 
 def _has_scratch(selection: Selection) -> bool:
-    return any(is_scratch_group(group.folder) for group in selection)
+    return any(is_scratch_group(group.folder) or is_temporary_source(group.folder) for group in selection)
 
 
 def _could_be_a_home(group: Group) -> bool:

@@ -11,7 +11,6 @@ from tray_sentry.actions.result import Result
 from tray_sentry.audit import survey
 from tray_sentry.audit.findings import Dismissals
 from tray_sentry.core import commands
-from tray_sentry.core.known_folders import group_of
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import counted, plain, short_path
 from tray_sentry.errors import NoMainHome, NoTerminal, ProjectUnknown, Refused, UnknownName
@@ -27,11 +26,11 @@ from tray_sentry.state.notices import Started
 
 
 def started_in(profile: IndexedProfile, folder: str, sessions: Iterable[Session]) -> list[Session]:
-    """`folder` may also be a group of scratch folders."""
+    """`folder` may also be a source of throwaway folders."""
     key = functools.cache(profile.layout.flavour.key)
     wanted = {key(folder), key(profile.layout.start_dir(folder))}
     own = [session for session in sessions if session.profile == profile.root]
-    return [session for session in own if key(session.folder) in wanted or key(group_of(session.folder)) in wanted]
+    return [session for session in own if key(session.folder) in wanted or key(session.source) in wanted]
 
 
 def misplaced_in(catalog: Catalog, folder: str, profile: str = "") -> list[Session]:

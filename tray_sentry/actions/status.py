@@ -55,7 +55,10 @@ def overview(catalog: Catalog) -> Overview:
 
 
 def _overview(catalog: Catalog) -> Overview:
-    groups = grouped((session for session in catalog.misplaced() if not session.dismissed), keep=False)
+    open_ones = (
+        session for session in catalog.misplaced() if session.assessment.needs_a_move and not session.dismissed
+    )
+    groups = grouped(open_ones, keep=False)
     return Overview(
         homes=catalog.main.homes.usual(_RECENT_HOMES),
         has_auto_homes=catalog.main.config.auto_homes,

@@ -7,7 +7,14 @@ from tray_sentry.audit import moved_folder
 from tray_sentry.core import messages, rule
 from tray_sentry.core.commands import path_word
 from tray_sentry.core.disk import GONE
-from tray_sentry.core.known_folders import group_of, is_scratch_group, is_system_folder, is_tools_folder
+from tray_sentry.core.known_folders import (
+    group_of,
+    is_scratch_group,
+    is_system_folder,
+    is_temporary_source,
+    is_tools_folder,
+    temporary_source,
+)
 from tray_sentry.core.text import short_path
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import How, Session
@@ -27,6 +34,8 @@ class Advice(NamedTuple):
 
 
 def for_a_script(session: Session, user_dir: str) -> Advice:
+    if is_temporary_source(session.source):
+        return Advice(messages.FOR_TEMPORARY_FOLDERS, f"`tray-sentry allow add {path_word(session.source)}` does that.")
     if is_tools_folder(session.folder, user_dir):
         return Advice(messages.FOR_A_TOOL, f"`tray-sentry allow add {path_word(session.folder)}` does that.")
     return Advice(f"A script or a scheduled job starts here. {_FOR_A_JOB}")
@@ -73,6 +82,8 @@ class Adviser:
 
     def _may_be_a_gone_project(self, session: Session, verdict: rule.Verdict) -> bool:
         if verdict.start.presence != GONE or session.headless or is_scratch_group(group_of(session.folder)):
+            return False
+        if temporary_source(session.folder):
             return False
         if verdict.status == rule.HOME:
             return self._profile.config.auto_homes

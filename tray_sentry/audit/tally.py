@@ -1,7 +1,7 @@
 """Counting this machine's sessions into a report."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from tray_sentry.audit import survey
@@ -10,11 +10,10 @@ from tray_sentry.audit.findings import Finding
 from tray_sentry.audit.report import FolderRow, Report, Week, WeekCounter, most_used_first
 from tray_sentry.core import rule
 from tray_sentry.core.entrypoints import is_a_script
-from tray_sentry.core.known_folders import group_of
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.indexed_profile import IndexedProfile
-from tray_sentry.sessions.session import Session, iso
+from tray_sentry.sessions.session import How, Session, iso
 
 _LATEST_PRINTABLE_TIME = 32e9
 
@@ -36,11 +35,26 @@ class _Tally:
     latest: Session
     starts: list[float] = field(default_factory=list)
     last_used: float = 0.0
-    headless: int = 0
+    by_entrypoint: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def headless(self) -> int:
+        return sum(count for entrypoint, count in self.by_entrypoint.items() if is_a_script(entrypoint))
 
 
 def _sessions_in(tallies: list[_Tally]) -> int:
     return sum(len(tally.starts) for tally in tallies)
+
+
+def _typical(tallies: list[_Tally]) -> Session:
+    """The latest, as if it had been started the way that most were."""
+    latest = tallies[0].latest
+    counts = sum((tally.by_entrypoint for tally in tallies), Counter[str]())
+    candidates = [replace(latest, entrypoint=entrypoint) for entrypoint in counts]
+    by_how: Counter[How] = Counter()
+    for candidate in candidates:
+        by_how[candidate.how] += counts[candidate.entrypoint]
+    return max(candidates, key=lambda candidate: by_how[candidate.how])
 
 
 def _lacks_memory(session: Session, note_count: int) -> bool:
@@ -85,7 +99,7 @@ class _Count:
     def _folder_rows(self, profile: IndexedProfile) -> list[FolderRow]:
         groups = defaultdict(list)
         for tally in self._tallies(profile):
-            groups[group_of(tally.latest.folder) or tally.latest.bucket].append(tally)
+            groups[tally.latest.source or tally.latest.bucket].append(tally)
             self._starts += tally.starts
             self._statuses[tally.latest.assessment.status] += len(tally.starts)
         adviser = Adviser(profile)
@@ -105,8 +119,7 @@ class _Count:
             tally = tallies[key]
             tally.starts.append(row.started)
             tally.last_used = max(tally.last_used, row.modified)
-            if is_a_script(row.entrypoint):
-                tally.headless += 1
+            tally.by_entrypoint[row.entrypoint] += 1
         return list(tallies.values())
 
     def _folder_row(self, profile: IndexedProfile, adviser: Adviser, tallies: list[_Tally]) -> FolderRow:
@@ -121,10 +134,10 @@ class _Count:
                 without_memory += len(tally.starts)
             self._add_to_weeks(tally.starts, lacks_memory)
         latest = tallies[0].latest
-        advice = adviser.on(latest)
+        advice = adviser.on(_typical(tallies))
         last_used = max(tally.last_used for tally in tallies)
         return FolderRow(
-            start_dir=group_of(latest.folder),
+            start_dir=latest.source,
             store=latest.bucket,
             status=latest.assessment.status,
             sessions=_sessions_in(tallies),

@@ -76,9 +76,11 @@ class Reader:
         self._cwd_field = _NO_FIELD
         """The last `cwd` as it was written, so that a line with the same need not be parsed."""
         self._has_calls = offset > 0
+        self._path = ""
 
     def events(self, path: str, budget: float = float("inf")) -> Iterator[Event]:
         """It stops at the first line end after `budget` bytes."""
+        self._path = path
         stop = self.offset + budget
         with open(os.open(path, READ_FLAGS), "rb", buffering=0) as file:
             file.seek(self.offset)
@@ -101,7 +103,7 @@ class Reader:
         if call := _CUT_CALL.search(opening):
             block = load_object(call[1] + b"}}")
             yield from _calls({"type": "assistant", "message": {"content": [block]}})
-        elif not self.title_rank and titles.is_cut_prompt(opening):
+        elif self.title_rank < titles.PROMPT and titles.is_cut_prompt(opening):
             self.title_rank = titles.PROMPT
             self.title_at = self.offset
 
@@ -119,7 +121,7 @@ class Reader:
             is_message = cwd_at >= 0
             if is_message:
                 last_message = slice(start, end)
-            has_title = not self.title_rank if is_message else _may_be_a_title(data, start, end)
+            has_title = self.title_rank < titles.PROMPT if is_message else _may_be_a_title(data, start, end)
             has_moved = is_message and not data.startswith(self._cwd_field, cwd_at)
             has_call = start <= last_call and data.rfind(_CALL, start, end) >= 0
             has_outcome = self._has_calls and _OUTCOME.search(data, start, end) is not None
@@ -139,8 +141,9 @@ class Reader:
             self.branch = _branch_of(load_object(data[last_message]))
 
     def _note_title(self, record: dict[str, Any], offset: int) -> None:
-        rank = titles.rank_of(record)
-        if rank and rank >= self.title_rank:
+        rank = titles.rank_of(record, self._path)
+        is_renewed = rank == self.title_rank and rank > titles.PROMPT
+        if rank > self.title_rank or is_renewed:
             self.title_rank = rank
             self.title_at = offset
 

@@ -12,10 +12,12 @@ from tray_sentry.core.quickjson import load_object, string_at, text_of
 from tray_sentry.core.text import plain
 
 NO_TITLE = 0
-PROMPT = 1
-SUMMARY = 2
-GENERATED = 3
-RENAMED = 4
+COMMAND = 1
+"""One that the model does not answer, such as /model or a line for the shell."""
+PROMPT = 2
+SUMMARY = 3
+GENERATED = 4
+RENAMED = 5
 """A title of a higher rank replaces one of a lower."""
 OPENING = re.compile(rb'"(?:custom-title|ai-title|summary)"')
 _RANK_AND_KEY_BY_TYPE = {
@@ -27,8 +29,10 @@ _CUT_PROMPT = re.compile(
     rb'"role": ?"user", ?"content": ?(?:\[\{"type": ?"text", ?"text": ?)?("(?:[^"\\]|\\u....|\\[^u]){1,400})'
 )
 _DESCRIPTION = re.compile(r"---\s*\n(?:(?!---).*\n)*?description:[ \t]*(?:[>|]-?\s*)?(.*)")
-_TAG = re.compile(r"<[a-z]+[-_][a-z_-]+>")
+_TAGGED = re.compile(r"<([a-z]+[-_][a-z_-]+)(?: [^<>]*)?>(.*?)(?:</\1>|\Z)", re.DOTALL)
 """Claude Code wraps what it adds itself, such as a slash command or an editor's selection, in a tag."""
+_MARKER = re.compile(r"\[(?:Request interrupted|Image|Pasted text|\.\.\.Truncated text)[^\]\n]*\]")
+_OPENINGS_OF_THE_CLIENT = ("Caveat: The messages below", "This session is being continued from")
 _LENGTH = 120
 _LONGEST_RECORD = 64 * 1024
 _LONGEST_FRONT_MATTER = 4096
@@ -43,28 +47,67 @@ def _title_in(record: dict[str, Any]) -> tuple[int, str]:
     is_typed = kind == "user" and not record.get("isMeta") and not record.get("isCompactSummary")
     message = record.get("message")
     if is_typed and isinstance(message, dict):
-        return PROMPT, _prompt_in(message.get("content"))
+        return _title_of_message(message.get("content"))
+    if text_of(record, "subtype") == "local_command":
+        return _command_in(text_of(record, "content"))
     return NO_TITLE, ""
 
 
-def _prompt_in(content: Any) -> str:
+def _title_of_message(content: Any) -> tuple[int, str]:
     blocks = content if isinstance(content, list) else [{"text": content}]
-    for block in blocks:
-        if not isinstance(block, dict):
-            continue
-        text = text_of(block, "text").lstrip()
-        if text and not _TAG.match(text):
-            return text
-    return ""
+    texts = [text_of(block, "text")[:_LONGEST_RECORD] for block in blocks if isinstance(block, dict)]
+    for text in texts:
+        if words := _own_words(text):
+            return PROMPT, words
+    return _command_in("".join(texts))
 
 
-def rank_of(record: dict[str, Any]) -> int:
+def _own_words(text: str) -> str:
+    words = _MARKER.sub("", _TAGGED.sub("", text)).strip()
+    return "" if words.startswith(_OPENINGS_OF_THE_CLIENT) else words
+
+
+def _command_in(text: str) -> tuple[int, str]:
+    """As it was typed. One that the model answers begins with its message, and counts as a prompt."""
+    parts = dict(_TAGGED.findall(text))
+    if "bash-input" in parts:
+        return COMMAND, f"!{parts['bash-input']}"
+    if "command-name" not in parts:
+        return NO_TITLE, ""
+    rank = PROMPT if text.startswith("<command-message>") else COMMAND
+    return rank, f"{parts['command-name']} {parts.get('command-args', '')}"
+
+
+def rank_of(record: dict[str, Any], transcript: str) -> int:
     rank, text = _title_in(record)
-    return rank if text.strip() else NO_TITLE
+    if not text.strip() or (rank > PROMPT and _is_another_sessions(record, transcript)):
+        return NO_TITLE
+    return rank
+
+
+def _is_another_sessions(record: dict[str, Any], transcript: str) -> bool:
+    """Old releases write the summaries of earlier conversations into a new one's file, each with its last message."""
+    session_id = text_of(record, "sessionId")
+    if session_id:
+        return session_id != os.path.splitext(os.path.basename(transcript))[0]
+    last_message = text_of(record, "leafUuid").encode("ascii", "replace")
+    if not last_message:
+        return False
+    with open(os.open(transcript, READ_FLAGS), "rb") as file:
+        return not any(b'"uuid":"' + last_message + b'"' in line for line in file)
 
 
 def is_cut_prompt(opening: bytes) -> bool:
-    return bool(_CUT_PROMPT.search(opening))
+    return bool(_cut_prompt(opening))
+
+
+def _cut_prompt(opening: bytes) -> str:
+    cut = _CUT_PROMPT.search(opening)
+    if not cut:
+        return ""
+    closed_string = cut[1].decode("utf-8", "ignore") + '"'
+    prompt, _ = string_at(closed_string, 0)
+    return _own_words(prompt or "")
 
 
 def _one_line(text: str) -> str:
@@ -82,10 +125,8 @@ def title_at(path: str, offset: int) -> str:
             line = file.readline(_LONGEST_RECORD)
     except OSError:
         return ""
-    if not line.endswith(b"\n") and (cut := _CUT_PROMPT.search(line)):
-        closed_string = cut[1].decode("utf-8", "ignore") + '"'
-        prompt, _ = string_at(closed_string, 0)
-        return _one_line(prompt or "")
+    if not line.endswith(b"\n") and (prompt := _cut_prompt(line)):
+        return _one_line(prompt)
     _, title = _title_in(load_object(line))
     return _one_line(title)
 

@@ -3,6 +3,7 @@
 from tray_sentry.core import gaps, memory_loss, rule
 from tray_sentry.core.config import Config, load, locate
 from tray_sentry.core.disk import GONE, PRESENT, UNKNOWN
+from tray_sentry.core.known_folders import temporary_source
 from tray_sentry.core.known_projects import KnownProjects, modified_ns
 from tray_sentry.core.layout import Layout, Place, Twin
 from tray_sentry.core.listed_homes import FEW, ListedHomes, is_hidden_from
@@ -83,6 +84,7 @@ class FolderChecker:
             verdict = self._automatic(verdict)
         if verdict.status == rule.SUBDIR:
             verdict = self._unless_its_project_has_left(verdict)
+        verdict.is_lenient = self.config.auto_homes
         if is_allowed:
             verdict.status = rule.ALLOWED
         if verdict.suggested and verdict.suggested.presence == GONE:
@@ -130,12 +132,14 @@ class FolderChecker:
         if verdict.memory_loss or verdict.status == rule.ALLOWED or (self.config.auto_homes and not verdict.project):
             return None
         others = memory_loss.alike(self.known, project)
-        if not others:
+        if not others or self._is_throwaway(project.path):
             return None
         from tray_sentry.core.folder_moves import FolderMoves
 
         guess = FolderMoves(self.layout, self.known).guessed_origin(project.path, others)
-        is_watched = guess and (self.config.auto_homes or verdict.project or self.is_listed(guess.old))
+        if guess is None or self._is_throwaway(guess.old):
+            return None
+        is_watched = self.config.auto_homes or verdict.project or self.is_listed(guess.old)
         return guess if is_watched else None
 
     def only_home(self) -> Place | None:
@@ -209,11 +213,16 @@ class FolderChecker:
         return verdict.status == rule.HOME
 
     def _matters(self, loss: memory_loss.MemoryLoss, verdict: rule.Verdict) -> bool:
+        if self._is_throwaway(loss.folder) and (loss.kind.may_be_intended or self._is_throwaway(loss.source)):
+            return False
         if loss.kind.may_be_intended and self.is_listed(loss.folder):
             return not self.place(loss.folder).count_notes()  # With notes, it is kept apart on purpose.
         if self.config.auto_homes or verdict.project:
             return True
         return self.is_listed(loss.source) or loss.source in self.listed
+
+    def _is_throwaway(self, folder: str) -> bool:
+        return bool(temporary_source(folder)) and not self.is_listed(folder)
 
     def is_project_of_its_own(self, verdict: rule.Verdict) -> bool:
         """Whether a misplaced start lies in a project that is not the one it is measured against, listed or not."""
@@ -264,7 +273,8 @@ class FolderChecker:
             return
         for folder in folders:
             status, _ = rule.decide_automatically(folder, self.traits)
-            if status in (rule.HOME, rule.UNDECIDED) or self.is_listed(folder):
+            is_new_project = status == rule.UNDECIDED and not temporary_source(folder)
+            if status == rule.HOME or is_new_project or self.is_listed(folder):
                 yield folder
 
     def _listed_by_last_use(self, beneath: str) -> "Iterator[str]":

@@ -1,5 +1,6 @@
 """Folders that are no project by their nature."""
 
+import os
 import sys
 
 from tray_sentry.core.disk import Disk
@@ -45,6 +46,8 @@ _SYSTEM = (
 _WINDOWS_SYSTEM = ("", "program files", "program files (x86)", "programdata", "users")
 _TEMP_ROOTS = ("/tmp", "/var/tmp", "/dev/shm")
 _TEMP_VARIABLES = ("TMPDIR", "TEMP", "TMP")
+_MACOS_TEMP = "/private/var/folders/"
+_WINDOWS_TEMP = "\\AppData\\Local\\Temp"
 _ICLOUD = "Library/Mobile Documents/com~apple~CloudDocs"
 _MAX_LISTING_BYTES = 65536
 
@@ -59,6 +62,43 @@ def group_of(folder: str) -> str:
 
 def is_scratch_group(folder: str) -> bool:
     return folder.endswith((f"/{_SCRATCH}", f"\\{_SCRATCH}"))
+
+
+def temporary_source(folder: str) -> str:
+    """Such as `/tmp/*`, for a folder beneath one for temporary files. Empty for any other."""
+    separator = "/" if folder.startswith("/") else "\\"
+    for root in _temp_roots_for(folder):
+        if not folder.startswith(root + separator):
+            continue
+        name, _, _ = folder.removeprefix(root + separator).partition(separator)
+        top = root + separator + name
+        if not _holds_the_user_dir(top + separator, separator):
+            return f"{root}{separator}*"
+    return ""
+
+
+def is_temporary_source(folder: str) -> bool:
+    return folder.endswith("*") and temporary_source(folder) == folder
+
+
+def _temp_roots_for(folder: str) -> list[str]:
+    """Those that it may lie in, the longest first. Another process may have had another TMPDIR."""
+    roots = [os.environ.get(variable, "").rstrip("/\\") for variable in _TEMP_VARIABLES]
+    roots += _TEMP_ROOTS
+    if folder.startswith("/private/"):
+        roots = ["/private" + root.removeprefix("/private") for root in roots if root]
+    if folder.startswith(_MACOS_TEMP):
+        roots.append(folder.partition("/T/")[0] + "/T")
+    if _WINDOWS_TEMP in folder:
+        roots.append(folder.partition(_WINDOWS_TEMP)[0] + _WINDOWS_TEMP)
+    user_dir = os.path.expanduser("~")
+    return sorted((root for root in roots if root and root != user_dir), key=len, reverse=True)
+
+
+def _holds_the_user_dir(prefix: str, separator: str) -> bool:
+    """As in a container or a trial, where all projects lie beneath a temporary folder."""
+    user_dir = os.path.expanduser("~").removeprefix("/private") + separator
+    return user_dir.startswith(prefix.removeprefix("/private"))
 
 
 def is_system_folder(folder: str) -> bool:

@@ -11,6 +11,8 @@ TAG = "[workdir-sentry]"
 HOME_MEANS = "A home is a project folder where you want Claude Code to start."
 TEST_NOTICE = ("Notifications work", "You will get one like this when Claude Code starts in the wrong folder.")
 FOR_A_TOOL = "A plugin or tool seems to run these in a folder of its own. If so, allow that folder."
+FOR_TEMPORARY_FOLDERS = "A tool seems to start each run in a new temporary folder. If so, allow those folders."
+_QUIET_FOLDER_LENGTH = 24
 _STATUSES = {
     rule.UNLISTED: "not set up",
     rule.SUBDIR: "subfolder",
@@ -73,13 +75,15 @@ def loss_command(loss: MemoryLoss) -> str:
     return loss.kind.command.format(folder=commands.path_word(loss.folder))
 
 
-def loss_line(loss: MemoryLoss) -> str:
+def loss_line(loss: MemoryLoss, is_for_a_script: bool) -> str:
     level = "NOTE" if loss.kind.may_be_intended else "WARNING"
-    return f"{TAG} {level}: {loss_cause(loss)} {loss_command(loss)} Then restart Claude Code."
+    then = "" if is_for_a_script else "Then restart Claude Code."
+    return _joined([f"{TAG} {level}:", loss_cause(loss), loss_command(loss), then])
 
 
-def gone_home(verdict: rule.Verdict) -> str:
-    if verdict.home and verdict.home.presence == GONE:
+def _gone_home(verdict: rule.Verdict, choices: list[str]) -> str:
+    """Only where it explains why no project can be offered."""
+    if verdict.home and verdict.home.presence == GONE and not (choices or verdict.is_lenient):
         return f"The project {short_path(verdict.home.path)} no longer exists."
     return ""
 
@@ -90,15 +94,42 @@ def hook_line(verdict: rule.Verdict, session_id: str, choices: list[str], has_pl
     if session_id and rule.MEMORY in verdict.loses:
         rescue = f"`tray-sentry rescue {session_id[:8]}`"
     home = verdict.suggested
-    sentences = [TAG, _where_it_started(verdict), not_loaded(verdict), *(gap.sentence for gap in verdict.gaps)]
+    sentences = _what_happened(verdict, choices)
     if home is None:
-        sentences.append(gone_home(verdict))
         sentences += _ways_to_a_project(choices, rescue, has_plugin)
+    elif verdict.is_harmless and not has_plugin:
+        sentences.append(f"To keep a project's history in one list, start in {quoted(short_path(home.path))}.")
     else:
         sentences += _ways_to(home, rescue, has_plugin)
         if verdict.status == rule.HOMELESS:
             sentences.append(_latest_checkpoint(home))
     return _joined(sentences)
+
+
+def script_line(verdict: rule.Verdict, choices: list[str]) -> str:
+    """The same for a script, which cannot start itself elsewhere, and whose task should go on."""
+    sentences = _what_happened(verdict, choices)
+    home = verdict.suggested
+    if home:
+        sentences.append(f"Whoever runs this script can start it in {quoted(short_path(home.path))}.")
+    elif choices:
+        options = " or ".join(quoted(short_path(choice)) for choice in choices)
+        sentences.append(f"Whoever runs this script can start it in a project, such as {options}.")
+    if home and verdict.status == rule.HOMELESS:
+        sentences.append(_latest_checkpoint(home))
+    return _joined(sentences)
+
+
+def passing_question_line(folder: str, has_plugin: bool) -> str:
+    """For the person alone, in at most 160 characters."""
+    then = "`/home` lists your projects." if has_plugin else "For that, start in a project's folder."
+    start = quoted(short_path(folder, _QUIET_FOLDER_LENGTH))
+    return f"{TAG} NOTE: No project's memory is loaded in {start}. {then}"
+
+
+def _what_happened(verdict: rule.Verdict, choices: list[str]) -> list[str]:
+    reasons = [gap.sentence for gap in verdict.gaps]
+    return [TAG, _where_it_started(verdict), not_loaded(verdict), *reasons, _gone_home(verdict, choices)]
 
 
 def _where_it_started(verdict: rule.Verdict) -> str:
@@ -164,10 +195,10 @@ def unlisted_project_line(folder: str) -> str:
     )
 
 
-def tool_line(folder: str) -> str:
+def tool_line(folder: str, explanation: str, to_allow: str) -> str:
     return (
-        f"{TAG} WARNING: This session started in {quoted(short_path(folder))}, outside your projects. {FOR_A_TOOL} "
-        f"`tray-sentry allow add {commands.path_word(folder)}` does that."
+        f"{TAG} WARNING: This session started in {quoted(short_path(folder))}, outside your projects. {explanation} "
+        f"`tray-sentry allow add {commands.path_word(to_allow)}` does that."
     )
 
 
@@ -208,7 +239,7 @@ def _meaning_of_status(verdict: rule.Verdict, choices: list[str]) -> list[str]:
     if verdict.status == rule.WORKTREE and verdict.home:
         return [f"This is a worktree of {short_path(verdict.home.path)}, and shares its memory.", not_loaded(verdict)]
     reasons = [gap.sentence for gap in explained]
-    return [not_loaded(verdict), *reasons, gone_home(verdict), where_to_start(verdict, choices)]
+    return [not_loaded(verdict), *reasons, _gone_home(verdict, choices), where_to_start(verdict, choices)]
 
 
 def config_line(error: Exception) -> str:

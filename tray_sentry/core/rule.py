@@ -53,6 +53,7 @@ class Verdict:
         "has_added_memory",
         "held",
         "home",
+        "is_lenient",
         "is_quiet",
         "loses",
         "lost_files",
@@ -61,6 +62,7 @@ class Verdict:
         "start",
         "status",
         "suggested",
+        "works_across",
     )
 
     def __init__(self, status: str, start: Place, home: Place | None = None, loses: tuple[str, ...] = ()) -> None:
@@ -74,6 +76,10 @@ class Verdict:
         """The one that a message may name: the project, or the only home that there is."""
         self.is_quiet = False
         """A wrong folder where people ask passing questions, which is listed but not announced."""
+        self.is_lenient = False
+        """Homes are automatic, so nobody has asked for every session to start in one."""
+        self.works_across = False
+        """The session works in several projects, which is a reason to start outside them."""
         self.memory_loss: MemoryLoss | None = None
         self.gaps: list[Gap] = []
         self.lost_files: list[str] = []
@@ -88,10 +94,23 @@ class Verdict:
         return self.status in MISPLACED
 
     @property
+    def is_harmless(self) -> bool:
+        """A misplaced start that is left alone, unless the person names it."""
+        if not (self.is_lenient and self.misplaced):
+            return False
+        if self.status == HOMELESS:
+            return self.works_across
+        return self.loses in ((), (HISTORY,)) and not self.has_added_memory
+
+    @property
+    def is_a_passing_question(self) -> bool:
+        return self.is_quiet and self.project is None
+
+    @property
     def alarming(self) -> bool:
         """Whether it deserves a notification and the badge."""
         if self.status == HOMELESS:
-            return not self.is_quiet or self.project is not None
+            return not (self.is_a_passing_question or self.is_harmless)
         return self.status == SUBDIR and (MEMORY in self.loses or self.has_added_memory)
 
     @property
@@ -129,14 +148,26 @@ def worked_in(stray: Verdict, home: Place) -> Verdict:
     """For a session in a wrong folder whose own work shows its project."""
     verdict = _belonging_to(home, stray.status, stray.start, _losses_outside(stray.start, home))
     verdict.is_quiet = stray.is_quiet
+    verdict.is_lenient = stray.is_lenient
     return verdict
 
 
-def corrected(verdict: Verdict, what: str, is_lost: bool) -> Verdict:
-    """A copy, since many sessions share one verdict."""
+def _copy(verdict: Verdict) -> Verdict:
+    """Many sessions share one verdict."""
     result = Verdict(verdict.status, verdict.start)
     for name in Verdict.__slots__:
         setattr(result, name, getattr(verdict, name))
+    return result
+
+
+def working_across(verdict: Verdict) -> Verdict:
+    result = _copy(verdict)
+    result.works_across = True
+    return result
+
+
+def corrected(verdict: Verdict, what: str, is_lost: bool) -> Verdict:
+    result = _copy(verdict)
     lost = {*verdict.loses, what}
     if not is_lost:
         lost.remove(what)
@@ -185,6 +216,8 @@ def _with_losses(verdict: Verdict, loses: tuple[str, ...]) -> Verdict:
     result.project = verdict.project
     result.suggested = verdict.suggested
     result.is_quiet = verdict.is_quiet
+    result.is_lenient = verdict.is_lenient
+    result.works_across = verdict.works_across
     result.gaps = verdict.gaps
     result.lost_files = verdict.lost_files
     return result

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tray_sentry import state
 from tray_sentry.audit.advice import for_a_script
 from tray_sentry.core import added_memory, messages
-from tray_sentry.core.known_folders import group_of
+from tray_sentry.core.known_folders import is_temporary_source
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.text import counted, folder_label, folder_name
 from tray_sentry.sessions.catalog import Catalog
@@ -42,7 +42,7 @@ class Alerts:
         self.quiet_until = 0.0
 
     def add(self, session: Session, prefs: Prefs, now: float, uptime: float) -> None:
-        folder = group_of(session.folder)
+        folder = session.source
         if not self._is_wanted(session, folder, prefs, now):
             return
         if uptime >= self.quiet_until and not self.is_waiting:
@@ -63,8 +63,6 @@ class Alerts:
         if not self._is_wanted(session, session.project, prefs, now):
             return None
         lines = [f"It started in {folder_label(session.folder, _PATH_LENGTH)}.", messages.not_loaded(verdict)]
-        if session.live:
-            lines.append("Move it there, to go on with everything.")
         title = f"A session is working in {folder_name(session.project)}, but started elsewhere"
         return Alert(title, "\n".join(filter(None, lines)), grouped([session]), session.id)
 
@@ -87,7 +85,17 @@ class Alerts:
             return False
         if not session.headless:
             return True
-        return prefs.notify_headless and self._take_todays_turn(folder, now)
+        if not prefs.notify_headless:
+            return False
+        if is_temporary_source(folder):
+            return self._take_the_only_turn(folder, now)
+        return self._take_todays_turn(folder, now)
+
+    def _take_the_only_turn(self, source: str, now: float) -> bool:
+        if source in self._notices.times(Topic.TEMPORARY_SOURCE):
+            return False
+        self._notices.set_time(Topic.TEMPORARY_SOURCE, [source], now)
+        return True
 
     def _take_todays_turn(self, folder: str, now: float) -> bool:
         """Scripts are told of once a day for each folder."""

@@ -71,11 +71,12 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
 
         verdict = added_memory.applied_to(verdict, added_memory.read(own, event.session_id), checker)
 
-    warned = ""
+    said = []
     if may_warn:
-        warnings = [warning.about(verdict, event, checker, own), _departure_line(event, where.folder, layout, own)]
-        warned = commands.runnable(" ".join(filter(None, warnings)))
-    lines = [warned]
+        said = warning.about(verdict, event, checker, own)
+        said.append(warning.Words(_departure_line(event, where.folder, layout, own)))
+    warned = _as_one_line([words.for_person for words in said])
+    lines = [_as_one_line([words.for_model for words in said])]
     if names_another_memory and verdict.held.memory_dir:
         lines.append(messages.rescued_line(verdict.held.memory_dir))
     if names_another_memory and event.source == RESUME:
@@ -85,6 +86,10 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
     if prefs.checkpoints:
         lines.append(_checkpoint_line(event, verdict, checker, own))
     return Reply(for_person=warned, for_model=" ".join(filter(None, lines)))
+
+
+def _as_one_line(lines: list[str]) -> str:
+    return commands.runnable(" ".join(filter(None, lines)))
 
 
 def _departure_line(event: Event, folder: str, layout: Layout, own: OwnFiles) -> str:

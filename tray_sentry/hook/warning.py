@@ -11,29 +11,36 @@ from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.hook.event import COMPACT, STARTUP, Event
 
 
-def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnFiles) -> str:
-    if _has_left_its_memory_behind(verdict):
-        return messages.after_cd_line(verdict)
+class Words:
+    def __init__(self, for_model: str, for_person: str = "") -> None:
+        self.for_model = for_model
+        self.for_person = for_person or for_model
+
+
+def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnFiles) -> list[Words]:
+    if _has_left_its_memory_behind(verdict) and not event.is_headless:
+        return [Words(messages.after_cd_line(verdict))]
 
     silenced = Flags(own, flags.SILENCED)
     loss = _loss_to_tell(verdict, event, silenced)
     if loss and not loss.kind.may_be_intended:
-        return messages.loss_line(loss)  # Starting anywhere else would not help.
+        return [Words(messages.loss_line(loss, event.is_headless))]  # Starting anywhere else would not help.
 
     for gap in verdict.gaps:
         if event.is_trial or silenced.is_set(gaps.key_of_gap(gap)):
             verdict = rule.corrected(verdict, gap.what, is_lost=False)
 
-    lines = []
+    said = []
     if verdict.gaps and not verdict.misplaced:
-        lines.append(messages.gaps_line(verdict))
+        said.append(Words(messages.gaps_line(verdict)))
     if verdict.misplaced and not _was_chosen(verdict.start.path, event, own):
-        lines.append(_about_the_folder(verdict, event, checker))
+        said.append(_about_the_folder(verdict, event, checker))
     if loss:
         silenced.try_to_set(loss.key)
-        lines.append(messages.loss_line(loss))
-    lines.append(_guess_to_tell(verdict, event, checker, silenced))
-    return " ".join(filter(None, lines))
+        said.append(Words(messages.loss_line(loss, event.is_headless)))
+    if guess := _guess_to_tell(verdict, event, checker, silenced):
+        said.append(Words(guess))
+    return said
 
 
 def _guess_to_tell(verdict: rule.Verdict, event: Event, checker: FolderChecker, silenced: Flags) -> str:
@@ -70,12 +77,26 @@ def _was_chosen(folder: str, event: Event, own: OwnFiles) -> bool:
     return choices.covers(folder, event.session_id, event.pid)
 
 
-def _about_the_folder(verdict: rule.Verdict, event: Event, checker: FolderChecker) -> str:
+def _about_the_folder(verdict: rule.Verdict, event: Event, checker: FolderChecker) -> Words:
     folder = verdict.start.path
-    if event.is_headless and known_folders.is_tools_folder(folder, checker.layout.disk.user_dir):
-        return messages.tool_line(folder)
-    if verdict.suggested:
-        return messages.hook_line(verdict, event.session_id, [], event.has_home_command)
-    if not checker.config.auto_homes and checker.is_project_of_its_own(verdict):
-        return messages.unlisted_project_line(folder)
-    return messages.hook_line(verdict, event.session_id, checker.choices(folder), event.has_home_command)
+    if event.is_headless and (line := _about_a_tools_folder(verdict, checker)):
+        return Words(line)
+    if not (verdict.suggested or checker.config.auto_homes) and checker.is_project_of_its_own(verdict):
+        return Words(messages.unlisted_project_line(folder))
+    choices = [] if verdict.suggested else checker.choices(folder)
+    if event.is_headless:
+        return Words(messages.script_line(verdict, choices))
+    line = messages.hook_line(verdict, event.session_id, choices, event.has_home_command)
+    if verdict.is_a_passing_question:
+        return Words(line, for_person=messages.passing_question_line(folder, event.has_home_command))
+    return Words(line)
+
+
+def _about_a_tools_folder(verdict: rule.Verdict, checker: FolderChecker) -> str:
+    folder = verdict.start.path
+    if known_folders.is_tools_folder(folder, checker.layout.disk.user_dir):
+        return messages.tool_line(folder, messages.FOR_A_TOOL, to_allow=folder)
+    source = known_folders.temporary_source(folder)
+    if source and not verdict.project:
+        return messages.tool_line(folder, messages.FOR_TEMPORARY_FOLDERS, to_allow=source)
+    return ""

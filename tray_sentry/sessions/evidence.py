@@ -18,6 +18,7 @@ class Conclusion(NamedTuple):
     project: Place | None = None
     candidates: tuple[str, ...] = ()
     """The homes that it touched, the likeliest first, if that gives no clear answer."""
+    is_across_projects: bool = False
 
 
 def owner_of(checker: FolderChecker, touched: str) -> str:
@@ -74,7 +75,8 @@ def conclude(by_owner: Touched, verdict_on: Callable[[str], rule.Verdict | None]
 
     candidates = [path for path in homes if any(weight(path))]
     candidates.sort(key=weight, reverse=True)
-    return Conclusion(candidates=tuple(candidates[:_MAX_CANDIDATES]))
+    repositories = {homes[path].memory_root for path in _work_done(totals) if path in homes}
+    return Conclusion(candidates=tuple(candidates[:_MAX_CANDIDATES]), is_across_projects=len(repositories) > 1)
 
 
 def home_at(owner: str, verdict_on: Callable[[str], rule.Verdict | None]) -> Place | None:

@@ -172,6 +172,8 @@ class JudgedSessions:
         conclusion = evidence.conclude(by_owner, lambda folder: self._verdicts.assess(folder).verdict)
         if conclusion.project and started >= self._verdicts.taken_by_a_stranger_at(conclusion.project.path):
             return Assessment(verdict.status, rule.worked_in(verdict, conclusion.project), worked_in=True)
+        if conclusion.is_across_projects:
+            verdict = rule.working_across(verdict)
         return Assessment(verdict.status, verdict, project_candidates=conclusion.candidates)
 
     def _by_its_process(self, assessment: Assessment, folder: str, process: RunningSession) -> Assessment:

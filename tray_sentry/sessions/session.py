@@ -9,7 +9,8 @@ from typing import Any
 from tray_sentry.claude.running import RunningSession
 from tray_sentry.claude.transcript import LATEST_DATE
 from tray_sentry.core import entrypoints, rule
-from tray_sentry.core.known_folders import group_of
+from tray_sentry.core.disk import GONE
+from tray_sentry.core.known_folders import group_of, temporary_source
 from tray_sentry.core.rule import Verdict
 from tray_sentry.core.text import plain
 
@@ -45,6 +46,11 @@ class Assessment:
     @property
     def alarming(self) -> bool:
         return self.verdict is not None and self.verdict.alarming
+
+    @property
+    def needs_a_move(self) -> bool:
+        """Whether it is offered, sorted or moved without being named."""
+        return self.verdict is not None and self.verdict.misplaced and not self.verdict.is_harmless
 
     @property
     def loses(self) -> tuple[str, ...]:
@@ -93,6 +99,14 @@ class Session:
     @property
     def headless(self) -> bool:
         return entrypoints.is_a_script(self.entrypoint)
+
+    @property
+    def source(self) -> str:
+        """The folder that it is listed under. All the throwaway folders of tools, or of the Desktop app, are one."""
+        verdict = self.assessment.verdict
+        if self.headless and verdict and (verdict.status == rule.HOMELESS or verdict.start.presence == GONE):
+            return temporary_source(self.folder) or group_of(self.folder)
+        return group_of(self.folder)
 
     @property
     def how(self) -> How:
@@ -187,7 +201,7 @@ def grouped(sessions: Iterable[Session], keep: bool = True) -> list[Group]:
     """By folder, the most recently used first. Without `keep`, the groups only count their sessions."""
     groups: dict[tuple[str, str], Group] = {}
     for session in sessions:
-        folder = group_of(session.folder)
+        folder = session.source
         key = (session.profile, folder or session.bucket)
         if key not in groups:
             groups[key] = Group(folder, session)

@@ -36,6 +36,7 @@ class Topic(StrEnum):
     LOADED_FILE = "loaded"
     FILE_NOT_LOADED = "not-loaded"
     HEADLESS_FOLDER = "headless"
+    TEMPORARY_SOURCE = "temporary"
     # These three are by profile, for `state.watermark`.
     LATEST_SESSION = "told"
     FORGOTTEN_UNTIL = "blind-until"

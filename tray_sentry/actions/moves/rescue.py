@@ -60,6 +60,19 @@ def _with_a_project(profile: IndexedProfile, strays: list[Session]) -> list[Sess
     ]
 
 
+def sortable(catalog: Catalog, sessions: list[Session]) -> list[Session]:
+    """Those that sorting would move now. Every count of them comes from here. Their work must have been read."""
+    found = []
+    for profile in catalog.stores:
+        ended = [session for session in sessions if session.profile == profile.root and not session.live]
+        found += _to_sort(profile, ended)
+    return found
+
+
+def _to_sort(profile: IndexedProfile, sessions: list[Session]) -> list[Session]:
+    return _with_a_project(profile, [session for session in sessions if session.assessment.needs_a_move])
+
+
 def sorting(
     catalog: Catalog, only_known: bool, folder: str, since: float, progress: Progress = quietly
 ) -> list[Request]:
@@ -79,7 +92,10 @@ def sorting(
             request.moved_earlier = _with_a_project(profile, moved)
         WorkReader(profile).update(request.sessions, progress)
         if only_known:
-            request.sessions = _with_a_project(profile, request.sessions)
+            if folder:  # Naming a folder names its sessions.
+                request.sessions = _with_a_project(profile, request.sessions)
+            else:
+                request.sessions = _to_sort(profile, request.sessions)
         if request.sessions or any(note.is_own for note in request.notes_in(profile).on_offer()):
             requests.append(request)
     return requests

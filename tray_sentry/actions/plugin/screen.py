@@ -81,7 +81,12 @@ def _for_a_stray(exchange: Exchange, session: Session) -> None:
     if request and not exchange.question.can_cd:
         answer.status = f"This session moves to {folder_name(request.to)} when it ends."
         return
+    answer.after_turn = True
     home = destination.path_of(session)
+    answer.during_turn = not home
+    verdict = session.assessment.verdict
+    if verdict and (verdict.is_harmless or verdict.is_a_passing_question):
+        return
     if session.assessment.status == rule.SUBDIR:
         what = "a subfolder"
     elif home:
@@ -89,8 +94,6 @@ def _for_a_stray(exchange: Exchange, session: Session) -> None:
     else:
         what = "not a project"
     answer.status = f"{folder_label(exchange.question.root, 40)} is {what}. /home moves this session."
-    answer.after_turn = True
-    answer.during_turn = not home
     if home and not exchange.kept.going_to:
         from tray_sentry.actions.moves import live  # Costly, and most tool calls do not come this far.
 

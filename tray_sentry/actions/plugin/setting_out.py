@@ -93,7 +93,7 @@ def go_back(exchange: Exchange, folder: str) -> None:
 
 
 def _may_move_automatically(exchange: Exchange, session: Session) -> bool:
-    if not (prefs.load().auto_move and session.assessment.misplaced and _is_its_home_certain(exchange, session)):
+    if not (prefs.load().auto_move and session.assessment.needs_a_move and _is_its_home_certain(exchange, session)):
         return False
     if exchange.kept.moved or exchange.has_chosen_to_stay() or move_requests.was_called_off(session.id):
         return False

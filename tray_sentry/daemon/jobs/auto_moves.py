@@ -39,7 +39,9 @@ def _ask_to_move(profile: IndexedProfile, launch: RunningSession) -> None:
         return
     WorkReader(profile).update([session])
     verdict = session.assessment.verdict
-    if verdict and session.project and not profile.checker.is_project_of_its_own(verdict):
+    if not (verdict and session.project and session.assessment.needs_a_move):
+        return
+    if not profile.checker.is_project_of_its_own(verdict):
         move_requests.add(MoveRequest(session.id, profile.root, session.project, asdict(launch)))
 
 

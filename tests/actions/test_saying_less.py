@@ -1,0 +1,152 @@
+"""Nothing is said where nothing is lost, and listed homes stay strict."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from tests.actions.test_plugin_answers import Plugin
+from tests.daemon.test_alerts import bench  # noqa: F401
+from tests.support.needs import posix_only
+from tests.support.world import shown
+
+SCRIPT = {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}
+WITH_PLUGIN = {"CLAUDE_CODE_ENTRYPOINT": "cli", "TRAY_SENTRY_PLUGIN": "abcdef12-0"}
+
+
+def for_the_model(output):
+    return output["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.fixture
+def plugin(world):
+    return Plugin(world)
+
+
+@pytest.mark.parametrize("env", [{}, WITH_PLUGIN])
+@pytest.mark.parametrize("folder", ["user", "user/Downloads", "t"])
+def test_a_passing_question_gets_one_short_line_and_the_model_its_warning(world, folder, env):
+    world.automatic()
+    world.project("shop", CART="")
+    output = world.hook(world.folder(folder), env=env)
+    assert len(output["systemMessage"]) <= 160
+    assert output["systemMessage"].startswith("[workdir-sentry] NOTE: No project's memory is loaded")
+    assert for_the_model(output).startswith("[workdir-sentry] WARNING:")
+
+
+def test_with_listed_homes_the_person_gets_the_whole_warning(world):
+    output = world.hook(world.user)
+    assert output["systemMessage"] == for_the_model(output)
+
+
+def test_a_passing_question_has_no_status_until_it_works_in_a_project(plugin):
+    answer = plugin.ask()
+    assert not answer.get("status") and not answer.get("row")
+    plugin.works_in(plugin.shop)
+    answer = plugin.ask("after-turn")
+    assert "/home moves" in answer["status"] and "belongs in shop" in answer["row"]["text"]
+
+
+def test_a_subfolder_that_loses_only_its_history_is_left_alone_unless_it_is_named(plugin, world):
+    subfolder = world.folder(plugin.shop / "src")
+    world.cli("prefs", "auto_move", "on")
+    plugin.start_in(subfolder)
+    answer = plugin.ask("after-turn")
+    assert not (answer.get("status") or answer.get("row") or answer.get("cd"))
+    assert plugin.ask("home", "")["cd"] == str(plugin.shop)
+    note = world.hook(subfolder)["systemMessage"]
+    assert "NOTE:" in note and "Exit" not in note
+
+    ended = world.session(subfolder)
+    world.cli("rescue", "--auto", "--yes")
+    assert ended.exists()
+    world.cli("rescue", "--auto", "--from", subfolder, "--yes")
+    assert (world.bucket(plugin.shop) / ended.name).exists()
+
+
+@pytest.mark.parametrize("why", ["listed", "settings"])
+def test_a_subfolder_that_loses_more_or_lies_in_a_listed_home_is_sorted(plugin, world, why):
+    if why == "listed":
+        world.configure(plugin.shop)
+    else:
+        world.write(plugin.shop / ".claude/settings.json", "{}")
+    plugin.start_in(world.folder(plugin.shop / "src"))
+    assert "is a subfolder" in plugin.ask()["status"]
+    ended = world.session(plugin.shop / "src")
+    world.cli("rescue", "--auto", "--yes")
+    assert not ended.exists()
+
+
+@pytest.mark.parametrize("is_automatic", [True, False])
+def test_a_script_is_never_told_to_exit(world, is_automatic):
+    shop, blog = world.project("shop", CART=""), world.project("blog", POST="")
+    world.automatic() if is_automatic else world.configure(shop, blog)
+    world.cli("audit")
+    moved = blog.rename(blog.with_name("journal"))
+    for folder in (world.user, shop.parent, world.folder(shop / "src"), moved):
+        said = for_the_model(world.hook(folder, env=SCRIPT))
+        assert not re.search("exit|restart|/home ", said, re.IGNORECASE), said
+
+
+def test_a_start_above_the_projects_leaves_the_badge_once_it_works_across_them(plugin, world, bench):  # noqa: F811
+    plugin.start_in(plugin.shop.parent)
+    assert bench.step() == 1
+    assert "not a project" in plugin.ask()["status"]
+    plugin.works_in(plugin.shop)
+    plugin.works_in(plugin.blog)
+    assert not plugin.ask("after-turn").get("status")
+    assert world.json("status")["unseen"] == 0
+
+    world.configure(plugin.shop, plugin.blog)
+    assert world.json("status")["unseen"] == 1
+
+
+@pytest.mark.parametrize("is_automatic", [True, False])
+def test_a_tool_in_ever_new_temporary_folders_is_one_source(world, bench, is_automatic):  # noqa: F811
+    shop = world.project("shop", CART="")
+    world.automatic() if is_automatic else world.configure(shop)
+    for number in range(4):
+        run = world.root / f"t/tool-{number}/work"
+        world.git(world.root, "clone", shop, run) if number % 2 else world.folder(run)
+        world.session(run, entrypoint="sdk-py", age=-bench.offset)
+        bench.step()
+        bench.finish_reviews()
+        assert not re.search("relink|share-memory", str(world.hook(run)))
+        if is_automatic or number % 2 == 0:
+            shutil.rmtree(run.parent, ignore_errors=True)
+        bench.offset += 2 * 86400
+    assert len(bench.alerts) == (0 if is_automatic else 1)
+    report = world.json("audit")
+    assert "relink" not in str(report)
+    assert [row["sessions"] for row in report["folders"] if row["start_dir"] != str(shop)] == [4]
+
+
+@posix_only
+def test_the_command_that_allows_a_tools_temporary_folders_works(world):
+    said = for_the_model(world.hook(world.folder("t/run-1"), env=SCRIPT))
+    world.cli(*shlex.split(re.search("`tray-sentry (allow .*?)`", said)[1]))
+    assert world.hook(world.folder("t/run-2/work"), env=SCRIPT) is None
+    assert world.hook(world.elsewhere, env=SCRIPT)
+
+
+@pytest.mark.parametrize(
+    ("most", "last", "advice"),
+    [("cli", "sdk-cli", "terminal tabs"), ("sdk-cli", "cli", "scheduled job"), ("claude-vscode", "cli", "An editor")],
+)
+def test_the_advice_follows_the_majority(world, most, last, advice):
+    for age in range(19):
+        world.session(world.user, entrypoint=most, age=100 + age)
+    world.session(world.user, entrypoint=last)
+    assert advice in world.json("audit")["folders"][0]["advice"]
+
+
+@pytest.mark.parametrize("is_automatic", [True, False])
+def test_a_deleted_project_is_not_mentioned(world, is_automatic):
+    shop, blog = world.project("shop", age=10), world.project("blog")
+    world.project("wiki")
+    world.automatic(shop) if is_automatic else world.configure(shop, blog)
+    world.cli("audit")
+    shop.rename(world.root / "trash")
+    for said in (for_the_model(world.hook(blog.parent)), world.cli("check", world.user, code=None).output):
+        assert "shop" not in said and shown(blog) in said
