@@ -124,10 +124,10 @@ def test_a_guard_that_a_new_shell_does_not_get(world, monkeypatch, shell, harm):
 
 def test_it_says_when_conversations_are_deleted_and_that_is_no_failure(world):
     assert "30 days after its last use" in (said := world.cli("doctor", code=None).stdout)
-    assert '"cleanupPeriodDays": 3650' in said
+    assert "prefs keep_history on" in said
     edit_settings(world, lambda settings, _: settings.update(cleanupPeriodDays=900))
     assert "900 days" in (said := world.cli("doctor", code=None).stdout)
-    assert "cleanupPeriodDays" not in said
+    assert "keep_history" not in said
     assert failures(world) == {}
 
 

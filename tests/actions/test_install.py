@@ -39,12 +39,14 @@ def test_the_first_run_without_a_desktop_asks_in_the_terminal(world):
         ("its own home?", "n"),
         ("Which are homes?", "1 4"),
         ("Should bash ask", "y"),
+        ("Keep conversations", "n"),
         ("title or first words", ""),
         ("Go ahead?", ""),
     ):
         terminal.expect(question)
         terminal.enter(answer)
     terminal.expect("Watching")
+    assert "cleanupPeriodDays" not in world.settings.read_text()
     assert world.json("home", "list") == [str(world.home), str(world.elsewhere)]
     assert all(path.exists() for path in (world.settings, world.user / ".bashrc", world.user / ".config/autostart"))
 

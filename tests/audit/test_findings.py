@@ -107,6 +107,7 @@ def test_an_overflowing_index_names_its_first_lost_line(world):
 
 
 def test_a_misplaced_session_expires_by_the_users_cleanup_period(world):
+    world.write(world.settings, '{"cleanupPeriodDays": 30}')
     world.session(world.home, age=28 * 86400)
     world.session(world.elsewhere, age=10 * 86400)
     assert findings(world) == {}
@@ -149,6 +150,7 @@ def test_a_moved_repository_with_a_link_left_behind(world, listed):
 
 
 def test_dismissing_expiring_sessions_covers_only_those(world):
+    world.write(world.settings, '{"cleanupPeriodDays": 30}')
     world.session(world.elsewhere, age=28 * 86400)
     world.cli("dismiss", "--finding", findings(world)["expiring"]["id"])
     assert findings(world) == {}

@@ -48,6 +48,7 @@ def test_an_unknown_cure_is_not_taken_for_a_merge():
 
 
 def test_a_dismissal_of_all_expiring_sessions_covers_those_that_were_expiring_then(world):
+    world.write(world.settings, '{"cleanupPeriodDays": 30}')
     world.session(world.elsewhere, age=28 * 86400)
     later = world.session(world.elsewhere, age=26 * 86400)
     (finding,) = world.json("audit")["findings"]

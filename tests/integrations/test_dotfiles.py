@@ -144,11 +144,12 @@ def test_a_mistake_in_the_settings_is_named_with_its_line(text, cause, corrected
 def test_setup_corrects_the_syntax_only_when_asked_and_keeps_a_backup(world):
     world.write(world.settings, original := '{\n  "model": "a", // why\n}\n')
     terminal = Terminal(world, [*COMMAND, "setup", "--no-start"])
-    for question in ("Correct that?", "title or first words", "Go ahead?"):
+    for question in ("Correct that?", "Keep conversations", "title or first words", "Go ahead?"):
         terminal.expect(question)
         terminal.enter()
     terminal.expect("exited with 0")
     assert json.loads(world.settings.read_text())["model"] == "a"
+    assert json.loads(world.settings.read_text())["cleanupPeriodDays"] == 3650
     assert [path.read_text() for path in world.claude_dir.glob("settings.json.*.bak")] == [original]
 
 

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from tray_sentry import system
-from tray_sentry.actions import folders, processes, switches
+from tray_sentry.actions import folders, history, processes, switches
 from tray_sentry.actions.result import Result
 from tray_sentry.claude.profile import all_layouts, remember
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import listed, plain, short_path
-from tray_sentry.errors import EXPECTED, failures_of
+from tray_sentry.errors import EXPECTED, Refused, failures_of
 from tray_sentry.integrations import autostart, hooks, launcher, obstacles, on_path, plugin, shell, terminal
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
@@ -107,6 +107,7 @@ class Setup:
     guard: bool = False
     corrects_syntax: bool = False
     """It needs consent of its own, since all that stands in an ignored file then takes effect."""
+    keeps_history: bool = False
     auto_homes: bool | None = None
     titles: bool | None = None
     """For these two, None leaves things as they are."""
@@ -120,6 +121,7 @@ class Setup:
                 changes += self._hook_changes(layout)
                 changes += self._plugin_changes(layout)
         changes += self._following_changes(catalog)
+        changes += self._history_changes(catalog)
         changes += self._login_changes()
         changes += self._guard_changes()
         if on_path.is_needed():
@@ -180,6 +182,17 @@ class Setup:
         if not (is_new and has_auto_homes and self.hook and self.with_plugin):
             return []
         return [Change(switches.FOLLOW_MEMORY_LABEL, partial(switches.switch_following, True))]
+
+    def _history_changes(self, catalog: Catalog) -> list[Change]:
+        def keep() -> str:
+            result = history.keep(catalog)
+            if result.failures:
+                raise Refused(" ".join(result.failures))
+            return " ".join(result.warnings)
+
+        if not self.keeps_history:
+            return []
+        return [Change(f"{history.LABEL}, in your settings and in those of each project that lowers that", keep)]
 
     def _login_changes(self) -> list[Change]:
         if not self.at_login or autostart.was_turned_off():

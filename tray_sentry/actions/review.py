@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 
 from tray_sentry import state
 from tray_sentry.audit import survey
-from tray_sentry.audit.checks import lost_projects
+from tray_sentry.audit.checks import lost_projects, short_history
 from tray_sentry.audit.findings import Dismissals, Finding
+from tray_sentry.core import history
 from tray_sentry.errors import Problem, Refused
 from tray_sentry.integrations import program
 from tray_sentry.sessions import project_list
@@ -70,13 +71,23 @@ def carry_out() -> bytes:
         return pickle.dumps(Outcome(findings, catalog.failures.problems()))
 
 
+def _short_histories(profile: IndexedProfile, sessions: list[Session]) -> list[Finding]:
+    places = [profile.verdicts.place(session.folder) for session in sessions if session.folder]
+    with_settings = [place for place in places if place.settings]
+    if not with_settings:
+        return []
+    lowered = map(history.Limits(profile.layout).lowered_at, with_settings)
+    return [short_history.finding_of(limit) for limit in lowered if limit]
+
+
 def findings_about(catalog: Catalog, profile: IndexedProfile, sessions: list[Session]) -> list[Finding]:
-    """Those that a review would make of the memory that these sessions lack, unless they were dismissed."""
+    """Those that a review would make of these sessions' lost memory and short history, unless they were dismissed."""
     verdicts = [session.assessment.verdict for session in sessions]
     losses = [verdict.memory_loss for verdict in verdicts if verdict and verdict.memory_loss]
-    if not losses:
+    found = [*map(lost_projects.finding_of, losses), *_short_histories(profile, sessions)]
+    if not found:
         return []
     owner = next(each for each in catalog.stores if each.scanner.store.root == profile.scanner.store.root)
-    findings = [replace(lost_projects.finding_of(loss), profile=owner.root) for loss in losses]
+    findings = [replace(finding, profile=owner.root) for finding in found]
     dismissals = Dismissals(catalog.notices)
     return [finding for finding in findings if not dismissals.cover(finding)]

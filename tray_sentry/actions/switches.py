@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tray_sentry.actions import folders
+from tray_sentry.actions import folders, history
 from tray_sentry.actions.result import Result
 from tray_sentry.claude.profile import all_layouts
 from tray_sentry.core.text import day_and_time, short_path
@@ -24,6 +24,8 @@ class Switch:
     label: str
     is_on: Callable[[Catalog], bool]
     set: Callable[[Catalog, bool], Result | None]
+    cost_of_off: Callable[[Catalog], str] | None = None
+    """What turning it off would destroy, if anything. A front end says that first, and asks."""
 
 
 def _local(label: str, is_on: Callable[[], bool], set_to: Callable[[bool], None]) -> Switch:
@@ -101,10 +103,16 @@ SWITCHES = {
     "plugin": _local("Add /home to Claude Code", plugin.is_on, plugin.switch),
     "shell_guard": _local("Ask in the shell before a wrong start", lambda: bool(shell.installed_in()), shell.switch),
     "checkpoints": _local("Keep crash checkpoints in memory", hooks.are_checkpoints_on, hooks.switch_checkpoints),
+    "keep_history": Switch(history.LABEL, lambda catalog: history.is_kept(), history.switch, history.cost_of_stopping),
 }
 
 
 is_plugin_on_offer = plugin.is_on_offer
+
+
+def cost_of_turning(catalog: Catalog, name: str, on: bool) -> str:
+    cost_of_off = SWITCHES[name].cost_of_off
+    return cost_of_off(catalog) if cost_of_off and not on else ""
 
 
 def turn(catalog: Catalog, name: str, on: bool) -> Result:

@@ -42,10 +42,12 @@ class Finding:
     loss: memory_loss.MemoryLoss | None = None
     silences: tuple[str, ...] = ()
     """The keys of what the hook says about the same, which a dismissal ends too."""
+    own_meaning: Meaning | None = None
+    """Where it differs from that of its kind."""
 
     @property
     def meaning(self) -> Meaning:
-        return MEANINGS[self.kind]
+        return self.own_meaning or MEANINGS[self.kind]
 
     @property
     def id(self) -> str:

@@ -17,6 +17,7 @@ class Kind(StrEnum):
     NOT_LOADED = "not-loaded"
     STRANDED_MEMORY = "stranded-memory"
     EXPIRING = "expiring"
+    SHORT_HISTORY = "short-history"
 
 
 class Remedy(Enum):
@@ -28,6 +29,7 @@ class Remedy(Enum):
     LIST_NOTES = auto()
     MOVE_NOTES = auto()
     MOVE_SESSIONS = auto()
+    KEEP_HISTORY = auto()
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Meaning:
     """Whether a project surely lacks notes that were meant for it, which fails the doctor's check of memory."""
     dismissal_lasts: bool = True
     """Whether a dismissal of the whole finding also covers items that join it later."""
+    is_told_once: bool = False
+    """Whether the tray keeps from announcing it again after it has been away."""
 
 
 def _of_loss(kind: memory_loss.LossKind) -> Meaning:
@@ -54,4 +58,8 @@ MEANINGS: dict[Kind, Meaning] = {
     Kind.NOT_LOADED: Meaning("Claude Code did not load a file", (Remedy.LIST_NOTES,)),
     Kind.STRANDED_MEMORY: Meaning("Notes that no project uses", (Remedy.RELINK_IF_GUESSED, Remedy.MOVE_NOTES)),
     Kind.EXPIRING: Meaning("Sessions are about to be deleted", (Remedy.MOVE_SESSIONS,), dismissal_lasts=False),
+    Kind.SHORT_HISTORY: Meaning("A project shortens all history", (Remedy.KEEP_HISTORY,)),
 }
+# Two further meanings of an EXPIRING finding.
+NO_LIMIT_CHOSEN = Meaning("Sessions are about to be deleted", (Remedy.KEEP_HISTORY,), is_told_once=True)
+MOVED_WITH_THEIR_AGE = Meaning("Sessions are about to be deleted", (Remedy.KEEP_HISTORY,), dismissal_lasts=False)

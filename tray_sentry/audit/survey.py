@@ -9,6 +9,7 @@ from tray_sentry.audit.checks import (
     lost_projects,
     not_loaded,
     shared_memory,
+    short_history,
     split_stores,
     stranded_notes,
 )
@@ -38,6 +39,8 @@ CHECKS = (
     Check("long MEMORY.md files", long_indexes.find),
     Check("files that were not loaded", not_loaded.find, is_reviewed=False),
     Check("unused notes", stranded_notes.find, is_reviewed=False),
+    Check("projects that shorten the history", short_history.find),
+    Check("a history that nobody chose to limit", expiring.without_a_choice),
     Check("sessions about to be deleted", expiring.find, is_reviewed=False),
 )
 

@@ -3,7 +3,7 @@
 import click
 
 from tray_sentry import state, system
-from tray_sentry.actions import install, processes
+from tray_sentry.actions import history, install, processes
 from tray_sentry.actions.listing import TITLES_QUESTION
 from tray_sentry.actions.switches import AUTO_HOMES_LABEL
 from tray_sentry.audit import suggest_homes
@@ -26,6 +26,7 @@ from tray_sentry.core.config import Config
 from tray_sentry.core.messages import HOME_MEANS
 from tray_sentry.core.text import counted, short_path
 from tray_sentry.errors import Refused
+from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.state import inbox, prefs
 
@@ -76,7 +77,7 @@ def _needs_homes(chosen: install.Setup, config: Config) -> bool:
     return not (chosen.homes or config.homes or keeps_auto_homes)
 
 
-def _ask_the_rest(chosen: install.Setup) -> None:
+def _ask_the_rest(chosen: install.Setup, catalog: Catalog) -> None:
     if chosen.hook and install.has_older_hook():
         question = f"Replace the older {install.OLDER_HOOK} hook? Otherwise both will warn"
         chosen.replace_older_hook = click.confirm(question, default=True)
@@ -85,6 +86,9 @@ def _ask_the_rest(chosen: install.Setup) -> None:
         chosen.corrects_syntax = click.confirm("Correct that? All settings in the file then take effect", default=True)
     if not chosen.guard and (shell := install.unguarded_shell()):
         chosen.guard = click.confirm(f"Should {shell} ask before `claude` starts in a wrong folder?", default=False)
+    if offer := history.offer(catalog.refresh()):
+        say(offer)
+        chosen.keeps_history = click.confirm(f"{history.LABEL}?", default=True)
     if not prefs.load().titles_asked:
         chosen.titles = click.confirm(TITLES_QUESTION, default=False)
 
@@ -127,7 +131,7 @@ def setup(
     if _needs_homes(chosen, catalog.main.config):
         _choose(chosen, catalog.refresh().main, asking)
     if asking:
-        _ask_the_rest(chosen)
+        _ask_the_rest(chosen, catalog)
     if changes := chosen.changes(catalog):
         _confirm(changes, yes)
     result = chosen.carry_out(catalog, changes)
@@ -158,4 +162,7 @@ def uninstall(yes: bool) -> None:
         return
     _confirm(changes, yes)
     kept = f"The config stays, as do the index and what `undo` needs, in {short_path(str(state.folder()))}."
-    show(install.make_all(changes, f"Uninstalled. {kept}"))
+    result = install.make_all(changes, f"Uninstalled. {kept}")
+    if remark := history.what_an_uninstall_leaves():
+        result.warnings.append(remark)
+    show(result)

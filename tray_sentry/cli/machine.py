@@ -6,7 +6,7 @@ import sys
 import click
 from click.shell_completion import get_completion_class
 
-from tray_sentry.actions import install, switches
+from tray_sentry.actions import history, install, switches
 from tray_sentry.actions.result import Result
 from tray_sentry.cli.common import (
     FOLDER,
@@ -15,6 +15,7 @@ from tray_sentry.cli.common import (
     has_terminal,
     open_catalog,
     open_config,
+    say,
     show,
     tell,
     yes_option,
@@ -45,15 +46,27 @@ checkpoints = _switch_command("checkpoints", "Turn crash checkpoints in project 
 @click.command("prefs")
 @click.argument("name", metavar="[NAME]", type=click.Choice(list(switches.SWITCHES)), required=False)
 @click.argument("switch", type=ON_OFF, required=False)
-def prefs_command(name: str | None, switch: str | None) -> None:
+@yes_option
+@click.option("--keep-history-against", "lowering_folder", hidden=True)
+def prefs_command(name: str | None, switch: str | None, yes: bool, lowering_folder: str | None) -> None:
     """Show every switch, or turn one on or off."""
+    if lowering_folder:  # From the hook.
+        history.keep_against(lowering_folder)
+        return
     catalog = open_config()
     if name is None:
         _show_switches(catalog, list(switches.SWITCHES))
     elif switch is None:
         _show_switches(catalog, [name])
     else:
-        show(switches.turn(catalog, name, switch == "on"))
+        _turn(catalog, name, switch == "on", yes)
+
+
+def _turn(catalog: Catalog, name: str, on: bool, yes: bool) -> None:
+    if cost := switches.cost_of_turning(catalog, name, on):
+        say(cost)
+        confirm("Go ahead?", yes)
+    show(switches.turn(catalog, name, on))
 
 
 def _show_switches(catalog: Catalog, names: list[str]) -> None:

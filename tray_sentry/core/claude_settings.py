@@ -1,4 +1,4 @@
-"""Claude Code's settings files, as far as they decide where memory is. The facts are in docs/claude-code.md."""
+"""Claude Code's settings files, as far as they concern memory and history. The facts are in docs/claude-code.md."""
 
 from tray_sentry.core.quickjson import load_strict_object
 
@@ -11,7 +11,6 @@ _SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 _YES = ("1", "true", "yes", "on")
 _NO = ("0", "false", "no", "off")
 KEPT_DAYS = "cleanupPeriodDays"
-_DEFAULT_DAYS = 30
 _MAX_DAYS = 100_000
 _KEYS_BY_TYPE = {
     str: ("apiKeyHelper", "autoMemoryDirectory", "language", "model", "outputStyle"),
@@ -56,9 +55,17 @@ def parse(data: bytes) -> "dict[str, Any]":
     return {} if wrong_value(settings) else settings
 
 
+def is_ignored(data: bytes) -> bool:
+    """Whether the file has a mistake, as far as we know them."""
+    is_empty = b"".join(data.removeprefix(b"\xef\xbb\xbf").split()) in (b"", b"{}")
+    return not (is_empty or parse(data))
+
+
 def days_kept(data: bytes) -> int:
-    """How long after its last use Claude Code deletes a conversation."""
-    days = parse(data).get(KEPT_DAYS, _DEFAULT_DAYS)
+    """How long after its last use Claude Code deletes a conversation. 0 if this file does not say."""
+    if KEPT_DAYS.encode() not in data:
+        return 0
+    days = parse(data).get(KEPT_DAYS, 0)
     return int(min(days, _MAX_DAYS))
 
 

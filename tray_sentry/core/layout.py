@@ -235,8 +235,8 @@ class Layout:
         claude_folder = self.flavour.join(folder, ".claude")
         return self.disk.exists(claude_folder) and self.disk.native(claude_folder) != self.root
 
-    def _own_settings(self, place: Place) -> dict[Key, bytes]:
-        """The project and local settings files that apply. The first counts most."""
+    def settings_paths(self, place: Place) -> list[str]:
+        """The project and local settings files that apply, if they exist. The first counts most."""
         join = self.flavour.join
         paths = []
         if place.memory_root not in (place.path, self.disk.user_dir):  # A repository's local settings hold all over it.
@@ -244,8 +244,11 @@ class Layout:
         paths.append(join(place.path, _LOCAL_SETTINGS))
         if self.has_own_claude_folder(place.path):
             paths.append(join(place.path, _PROJECT_SETTINGS))
+        return paths
+
+    def _own_settings(self, place: Place) -> dict[Key, bytes]:
         settings = {}
-        for path in paths:
+        for path in self.settings_paths(place):
             if data := self.disk.read(path, MAX_SETTINGS_BYTES):
                 settings[self.flavour.key(path)] = data
         return settings

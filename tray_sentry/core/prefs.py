@@ -17,6 +17,9 @@ class Prefs:
     auto_move = False
     follow_memory = False
     follow_memory_asked = False
+    keep_history = False
+    """Whether the hook overrides each further project that lowers the limit."""
+    keep_history_asked = False
     titles = False
     titles_asked = False
     machine = ""

@@ -1,8 +1,9 @@
 """The daemon's news as a tray icon and notifications."""
 
-from tray_sentry.actions import offers, processes, sessions
+from tray_sentry.actions import history, offers, processes, sessions
 from tray_sentry.actions.status import Overview
 from tray_sentry.audit.findings import TITLES, Finding
+from tray_sentry.audit.kinds import Remedy
 from tray_sentry.daemon import menu
 from tray_sentry.daemon.alerts import Alert
 from tray_sentry.daemon.clicks import Clicks
@@ -44,6 +45,8 @@ class TrayReporter(Reporter):
         clicks = self._clicks
         buttons = [(fix.label, clicks.to(fix.run, is_slow=True)) for fix in offers.fixes_for(finding)]
         text = f"{finding.text}\n{offers.RELINK_ALL_MEANS}" if len(buttons) > 1 else finding.text
+        if Remedy.KEEP_HISTORY in finding.meaning.remedies:
+            buttons.append((history.BUTTON, clicks.to(history.keep_apart, is_slow=True)))
         buttons.append(("Dismiss", clicks.to(lambda catalog: sessions.dismiss_findings(catalog, [finding.id]))))
         self._tray.announce(Notice(TITLES[finding.kind], text, clicks.to_window("audit"), buttons, finding.id))
 

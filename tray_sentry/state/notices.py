@@ -32,6 +32,7 @@ class Topic(StrEnum):
     PROBLEM = "problem"
     DESKTOP_PROBLEM = "desktop"
     FINDING = "finding"
+    FINDING_TOLD_FOR_GOOD = "finding-for-good"
     DISMISSED_FINDING = "dismissed-finding"
     LOADED_FILE = "loaded"
     FILE_NOT_LOADED = "not-loaded"

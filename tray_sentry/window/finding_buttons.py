@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from tray_sentry.actions import offers, sessions
+from tray_sentry.actions import history, offers, sessions
 from tray_sentry.actions.moves.rescue import Request
 from tray_sentry.audit.findings import Finding
 from tray_sentry.audit.kinds import Remedy
@@ -57,6 +57,10 @@ def _move_sessions(context: Context, finding: Finding) -> Button:
     return Button("Move sessions…", partial(context.tasks.run, find, open_dialog))
 
 
+def _keep_history(context: Context, finding: Finding) -> Button:
+    return Button(history.BUTTON, partial(context.act, history.keep))
+
+
 BY_REMEDY: dict[Remedy, Callable[[Context, Finding], Button | None]] = {
     Remedy.RELINK: _relink,
     Remedy.RELINK_IF_GUESSED: _relink_if_guessed,
@@ -64,6 +68,7 @@ BY_REMEDY: dict[Remedy, Callable[[Context, Finding], Button | None]] = {
     Remedy.LIST_NOTES: _list_notes,
     Remedy.MOVE_NOTES: _move_notes,
     Remedy.MOVE_SESSIONS: _move_sessions,
+    Remedy.KEEP_HISTORY: _keep_history,
 }
 
 

@@ -5,7 +5,7 @@ import tkinter as tk
 from functools import partial
 from tkinter import ttk
 
-from tray_sentry.actions.switches import SWITCHES, turn
+from tray_sentry.actions.switches import SWITCHES, cost_of_turning, turn
 from tray_sentry.window.context import Context
 
 
@@ -41,4 +41,23 @@ class Switches(ttk.Frame):
 
     def _flip(self, name: str) -> None:
         on = self._values[name].get()
-        self._context.act(lambda catalog: turn(catalog, name, on))
+        context = self._context
+
+        def carry_out() -> None:
+            context.act(lambda catalog: turn(catalog, name, on))
+
+        def ask_if_it_costs(cost: str) -> None:
+            if cost:
+                self._read(name)
+                context.ask(SWITCHES[name].label, cost, "Turn it off", carry_out)
+            else:
+                carry_out()
+
+        def failed(error: BaseException) -> None:
+            context.complain(error)
+            self._read(name)
+
+        if SWITCHES[name].cost_of_off:
+            context.tasks.run(lambda catalog: cost_of_turning(catalog, name, on), ask_if_it_costs, failed)
+        else:
+            carry_out()

@@ -4,7 +4,7 @@ import tkinter as tk
 from collections.abc import Callable
 from tkinter import ttk
 
-from tray_sentry.actions import install, processes
+from tray_sentry.actions import history, install, processes
 from tray_sentry.actions.listing import TITLES_QUESTION
 from tray_sentry.actions.result import Result
 from tray_sentry.actions.switches import AUTO_HOMES_LABEL
@@ -34,6 +34,7 @@ class Welcome(Page):
         self.choices: dict[str, tk.BooleanVar] = {}
         self.automatic = tk.BooleanVar(self, True)
         self.titles = tk.BooleanVar(self, False)
+        self.keeps_history = tk.BooleanVar(self, False)
         self.configure(padding=self.px(28))
         self._build_question()
         footer = self._build_footer()
@@ -70,6 +71,8 @@ class Welcome(Page):
         scroller = widgets.Scroller(self, self.context.theme)
         titles = ttk.Checkbutton(self, text=TITLES_QUESTION, variable=self.titles)
         titles.pack(side="bottom", anchor="w", pady=(self.px(10), 0))
+        self._history = ttk.Frame(self)
+        self._history.pack(side="bottom", fill="x")
         scroller.pack(fill="both", expand=True, padx=(self.px(_INDENT), 0))
         self._list = scroller.body
         self._list.columnconfigure(0, weight=1)
@@ -79,7 +82,16 @@ class Welcome(Page):
             proposals = suggest_homes.propose(catalog.refresh().main)
             return proposals, suggest_homes.most_used_project(catalog.main, proposals), install.has_older_hook()
 
+        self.context.tasks.run(lambda catalog: history.offer(catalog.refresh()), self._ask_about_history)
         self.context.tasks.run(gather, lambda found: self._show(*found))
+
+    def _ask_about_history(self, offer: str) -> None:
+        if not (offer and self.winfo_exists()) or self._history.winfo_children():
+            return
+        self.keeps_history.set(True)
+        box = ttk.Checkbutton(self._history, text=history.LABEL, variable=self.keeps_history)
+        box.pack(anchor="w", pady=(self.px(10), 0))
+        widgets.paragraph(self._history, offer, "muted").pack(fill="x", padx=(self.px(_INDENT), 0))
 
     def _show(self, proposals: list[Proposal], most_used: str, has_older: bool) -> None:
         if not self.winfo_exists():
@@ -131,7 +143,12 @@ class Welcome(Page):
         return [self._most_used] if self._most_used else []
 
     def _set_up(self) -> None:
-        setup = install.Setup(self._homes(), auto_homes=self.automatic.get(), titles=self.titles.get() or None)
+        setup = install.Setup(
+            homes=self._homes(),
+            auto_homes=self.automatic.get(),
+            titles=self.titles.get() or None,
+            keeps_history=self.keeps_history.get(),
+        )
 
         def carry_out(catalog: Catalog) -> Result:
             return setup.carry_out(catalog, setup.changes(catalog))

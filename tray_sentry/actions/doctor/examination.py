@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from tray_sentry import __version__, system
 from tray_sentry.actions import folders, processes, switches
-from tray_sentry.actions.doctor import installed_checks, loading_checks
+from tray_sentry.actions.doctor import history_checks, installed_checks, loading_checks
 from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, failed
 from tray_sentry.actions.result import Result
 from tray_sentry.audit import survey
-from tray_sentry.core import claude_settings, messages
+from tray_sentry.audit.findings import Dismissals
+from tray_sentry.core import messages
 from tray_sentry.core.disk import GONE, PRESENT
 from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Asleep, Problem, Refused, describe
@@ -29,7 +30,7 @@ _CLEARS = "This clears by itself once that is so."
 def examine(catalog: Catalog) -> Iterator[Check]:
     daemon = _daemon()  # First, since it may have news of the hook.
     for profile in catalog.profiles:
-        for check in _of_profile(profile):
+        for check in _of_profile(profile, Dismissals(catalog.notices)):
             check.profile = "" if profile is catalog.main else profile.root
             yield check
     yield _memory(catalog)
@@ -40,7 +41,7 @@ def examine(catalog: Catalog) -> Iterator[Check]:
     yield installed_checks.login()
 
 
-def _of_profile(profile: IndexedProfile) -> Iterator[Check]:
+def _of_profile(profile: IndexedProfile, dismissals: Dismissals) -> Iterator[Check]:
     try:
         profile.require_an_answer()
     except Asleep:
@@ -51,20 +52,11 @@ def _of_profile(profile: IndexedProfile) -> Iterator[Check]:
         return
     yield from _config(profile)
     yield _store(profile)
-    yield _history(profile)
+    yield history_checks.limit(profile, dismissals)
     if not profile.layout.disk.mount:
         yield from installed_checks.hook(profile)
         yield installed_checks.hooks_allowed(profile)
         yield installed_checks.home_command(profile)
-
-
-def _history(profile: IndexedProfile) -> Check:
-    days = claude_settings.days_kept(profile.layout.user_settings())
-    check = Check("History", OK, f"Claude Code deletes a conversation {counted(days, 'day')} after its last use.")
-    if days < 365:
-        setting = f'"{claude_settings.KEPT_DAYS}": 3650'
-        check.remedy = f"To keep them longer, set {setting} in {short_path(profile.layout.settings_file)}."
-    return check
 
 
 def _config(profile: IndexedProfile) -> Iterator[Check]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from tray_sentry.actions import listing
+from tray_sentry.actions.moves import deadlines
 from tray_sentry.actions.result import Result
 from tray_sentry.core.text import day_and_time, short_path
 from tray_sentry.rescue import journal
@@ -31,7 +32,7 @@ class Preview:
         self._plan = make_plan(catalog)
         self.title = self._plan.title
         self.lines = lines_of(catalog, self._plan.rows)
-        self.warnings = self._plan.warnings
+        self.warnings = self._plan.warnings + deadlines.warnings_for(catalog, self._plan)
         self.session_ids = self._plan.session_ids
         self.is_empty = not self._plan.steps
 

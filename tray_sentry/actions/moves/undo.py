@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import asdict
 
-from tray_sentry.actions.moves import signals
+from tray_sentry.actions.moves import deadlines, signals
 from tray_sentry.actions.moves.preview import lines_of, quietly
 from tray_sentry.actions.result import Result
 from tray_sentry.claude.open_sessions import OpenSessions
@@ -72,7 +72,10 @@ class JournalledMove(Last):
         return not os.path.lexists(path) and os.path.realpath(path) in sources
 
     def undo(self, progress: Progress = quietly) -> Result:
-        return self._send_back_while_running() or Result("Undone.", journal.undo(self._journal, progress))
+        if result := self._send_back_while_running():
+            return result
+        spared = deadlines.spare_from_undo(self._journal.plan)
+        return Result("Undone.", journal.undo(self._journal, progress) + spared)
 
     def _send_back_while_running(self) -> Result | None:
         """A session that moved while it ran goes back the same way. Its journal stays until it has arrived."""

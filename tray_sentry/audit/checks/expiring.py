@@ -1,32 +1,69 @@
-"""Misplaced sessions that Claude Code's cleanup is about to delete."""
+"""Conversations that Claude Code's cleanup is about to delete."""
 
 import time
 from collections.abc import Iterator
 
+from tray_sentry import state
 from tray_sentry.audit.advice import Advice
 from tray_sentry.audit.checks.facts import Facts
 from tray_sentry.audit.findings import Finding
-from tray_sentry.audit.kinds import Kind
-from tray_sentry.core import claude_settings
+from tray_sentry.audit.kinds import MOVED_WITH_THEIR_AGE, NO_LIMIT_CHOSEN, Kind
+from tray_sentry.core import entrypoints, flags, history
+from tray_sentry.core.flags import Flags
+from tray_sentry.core.history import Limit
 from tray_sentry.core.text import counted, day, plain, short_path
 from tray_sentry.sessions.session import Session, grouped
+from tray_sentry.state import prefs
 
-_DAY = 86400
-_NOTICE = 5 * _DAY
+_LONGEST_MOVE = 3600
+
+
+def _first_deletion(last_used: float, limit: Limit) -> str:
+    now = time.time()
+    return day(max(last_used + limit.seconds, now), now)
+
+
+def without_a_choice(facts: Facts) -> Iterator[Finding]:
+    """One for the whole profile, if the user never chose a limit."""
+    if facts.limit.of_profile.source != history.DEFAULT or prefs.load().keep_history_asked or facts.disk.mount:
+        return
+    limit = facts.limit.shortest
+    rows = facts.limit.unused_since(time.time() - limit.warned_after)
+    last_uses = {row.id: row.modified for row in rows if not entrypoints.is_a_script(row.entrypoint)}
+    if not last_uses:
+        return
+    cause = (
+        f"Claude Code deletes a conversation {counted(limit.days, 'day')} after its last use. "
+        f"It will delete {len(last_uses):,} of yours from {_first_deletion(min(last_uses.values()), limit)} on."
+    )
+    yield Finding(
+        kind=Kind.EXPIRING,
+        paths=[facts.layout.projects],
+        cause=cause,
+        advice=Advice(command=f"{history.KEEP_COMMAND} keeps them."),
+        concerns_home=True,
+        subject="no limit chosen",
+        own_meaning=NO_LIMIT_CHOSEN,
+    )
 
 
 def find(facts: Facts) -> Iterator[Finding]:
+    """One for each folder with misplaced sessions, and for each that a move has taken old ones to."""
     profile = facts.profile
-    kept = claude_settings.days_kept(facts.layout.user_settings()) * _DAY
-    warned_after = kept - min(_NOTICE, kept / 3)
-    rows = profile.index.unused_since(profile.root, time.time() - warned_after)
-    old = (profile.sessions.of_row(row) for row in rows)
-    for group in grouped(session for session in old if session.assessment.misplaced):
+    limit = facts.limit.shortest
+    old = map(profile.sessions.of_row, facts.limit.unused_since(time.time() - limit.warned_after))
+    for group in grouped(session for session in old if session.assessment.misplaced or _kept_its_age(session)):
         finding = Finding(kind=Kind.EXPIRING, paths=[group.folder], cause="", advice=Advice(), profile=profile.root)
-        sessions = [each for each in group.sessions if not _is_dismissed(facts, finding.id, each, warned_after)]
+        sessions = [each for each in group.sessions if not _is_dismissed(facts, finding.id, each, limit.warned_after)]
         if sessions:
-            _describe(finding, sessions, kept)
+            _describe(finding, sessions, facts)
             yield finding
+
+
+def _kept_its_age(session: Session) -> bool:
+    """Whether we moved it, and left it its earlier time."""
+    moved_at = Flags(state.own_files(), flags.RESCUED).time_of(session.id)
+    return moved_at > session.modified + _LONGEST_MOVE
 
 
 def _is_dismissed(facts: Facts, finding_id: str, session: Session, warned_after: float) -> bool:
@@ -38,16 +75,21 @@ def _is_dismissed(facts: Facts, finding_id: str, session: Session, warned_after:
     return facts.dismissals.cover_item(finding_id, session.id)
 
 
-def _describe(finding: Finding, sessions: list[Session], kept: float) -> None:
-    now = time.time()
+def _describe(finding: Finding, sessions: list[Session], facts: Facts) -> None:
     oldest = min(sessions, key=lambda session: session.modified)
-    first_deletion = max(oldest.modified + kept, now)
+    keeping = f"{history.KEEP_COMMAND} keeps all."
+    if facts.limit.of_profile.source == history.MANAGED or facts.disk.mount:
+        keeping = ""
+    if oldest.assessment.misplaced:
+        how = "started in"
+        command = f"`tray-sentry rescue {plain(oldest.id[:8])}` moves the oldest. {keeping}".strip()
+        finding.advice = Advice("A move of one session to its project counts as a use.", command)
+    else:
+        how = "moved to"
+        finding.advice = Advice("To keep a session, go on with it.", keeping)
+        finding.own_meaning = MOVED_WITH_THEIR_AGE
     finding.items = [session.id for session in sessions]
     finding.cause = (
-        f"Claude Code will delete {counted(len(sessions), 'session')} that started in "
-        f"{short_path(finding.paths[0])}, from {day(first_deletion, now)} on."
-    )
-    finding.advice = Advice(
-        "To keep a session, move it to its project.",
-        f"`tray-sentry rescue {plain(oldest.id[:8])}` moves the oldest.",
+        f"Claude Code will delete {counted(len(sessions), 'session')} that {how} "
+        f"{short_path(finding.paths[0])}, from {_first_deletion(oldest.modified, facts.limit.shortest)} on."
     )

@@ -1,5 +1,6 @@
 """What several checks need to know of one profile."""
 
+import functools
 from typing import NamedTuple
 
 from tray_sentry.audit.advice import Adviser
@@ -9,6 +10,7 @@ from tray_sentry.core.layout import Place
 from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.core.paths import Key, flavour_of
 from tray_sentry.core.text import listed, short_path
+from tray_sentry.sessions.history_limit import RealLimit
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 
 _MAX_NAMED = 3
@@ -36,6 +38,10 @@ class Facts:
         self.losses = self._losses()
         self.explained = {loss.source if loss.kind.has_moved else loss.folder for loss in self.losses}
         """Folders whose notes one of those losses is about."""
+
+    @functools.cached_property
+    def limit(self) -> RealLimit:
+        return RealLimit(self.profile)
 
     def _starts(self) -> dict[str, Start]:
         verdicts = self.profile.verdicts

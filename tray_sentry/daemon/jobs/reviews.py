@@ -99,4 +99,13 @@ class Reviews:
             return  # They wait until notifications are wanted again.
         for finding_id in self._told.to_tell(self._findings, step.uptime, is_settled=self._are_findings_complete):
             with context.catalog.failures.contain(f"report the finding {finding_id}"):
-                context.reporter.finding(self._findings[finding_id])
+                _tell(context, self._findings[finding_id])
+
+
+def _tell(context: Context, finding: Finding) -> None:
+    notices = context.catalog.notices
+    if finding.meaning.is_told_once:
+        if finding.id in notices.times(Topic.FINDING_TOLD_FOR_GOOD):
+            return
+        notices.set_time(Topic.FINDING_TOLD_FOR_GOOD, [finding.id], time.time())
+    context.reporter.finding(finding)
