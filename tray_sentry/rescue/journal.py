@@ -19,7 +19,7 @@ from tray_sentry.core.config import ConfigError
 from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import DamagedJournal, Interrupted, Refused, describe
-from tray_sentry.rescue import steps, still_running
+from tray_sentry.rescue import still_running, transcript_steps
 from tray_sentry.rescue.plan import NewerFormat, Plan
 from tray_sentry.rescue.steps import Step
 from tray_sentry.sessions.scanner import Progress
@@ -93,7 +93,7 @@ class Journal:
                 if not _apply_unless_running(group, running):
                     left.append(group.session_id)
                 progress(done, len(groups))
-            files.sync_files([step.path for step in self.plan.steps if isinstance(step, steps.Append)])
+            files.sync_files([step.path for step in self.plan.steps if isinstance(step, transcript_steps.Append)])
             self._sync_folders()
             self._become(DONE)
         return [

@@ -9,7 +9,7 @@ from tray_sentry.claude import memory_index
 from tray_sentry.claude.projects import is_link
 from tray_sentry.core import notes
 from tray_sentry.core.text import plain
-from tray_sentry.rescue import note_steps, steps
+from tray_sentry.rescue import file_moves, note_steps
 from tray_sentry.rescue.move_entries import Indexes, Transfer
 from tray_sentry.rescue.planner import Planner
 from tray_sentry.storage import files
@@ -73,7 +73,7 @@ def _to_keep_apart(planner: Planner, moves: list[NoteMove]) -> set[NoteMove]:
         occupant = planner.occupant(_path_in(move.target_dir, move.name))
         if occupant is None or move.name == notes.INDEX:
             continue
-        if steps.have_same_content(move.path, occupant):
+        if file_moves.have_same_content(move.path, occupant):
             twins.add(move)
         else:
             apart.add(move)

@@ -12,10 +12,11 @@ from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import background_jobs, move_notes, old_place, still_running
 from tray_sentry.rescue.move_notes import NoteMove
+from tray_sentry.rescue.own_file_steps import SetFlag
 from tray_sentry.rescue.plan import Plan, SessionRow, TextRow
 from tray_sentry.rescue.planner import Planner, is_same_folder
 from tray_sentry.rescue.session_notes import Note, SessionNotes
-from tray_sentry.rescue.steps import SetFlag, Step
+from tray_sentry.rescue.steps import Step
 from tray_sentry.rescue.transcript_steps import MovedByClaudeCode
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.destination import Choice

@@ -15,7 +15,8 @@ from tray_sentry.core import config
 from tray_sentry.core.config import ConfigError
 from tray_sentry.core.disk import Disk
 from tray_sentry.core.quickjson import string_at
-from tray_sentry.rescue.steps import Step, drafting, exists
+from tray_sentry.rescue.file_moves import drafting, exists
+from tray_sentry.rescue.steps import Step
 from tray_sentry.state.config_draft import Draft
 from tray_sentry.state.config_file import ConfigFile
 from tray_sentry.storage import files, jsonedit

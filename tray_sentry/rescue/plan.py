@@ -3,21 +3,23 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from tray_sentry.rescue import index_steps, note_steps, path_steps, steps, transcript_steps
+from tray_sentry.rescue import index_steps, note_steps, own_file_steps, path_steps, steps, transcript_steps
 from tray_sentry.rescue.background_jobs import JobPaths
 from tray_sentry.rescue.project_entries import ProjectEntries
 from tray_sentry.rescue.steps import Step
 
 FORMAT = 2
 _STEP_CLASSES = (
-    steps.Append,
-    steps.Backup,
+    transcript_steps.Append,
+    own_file_steps.Backup,
+    own_file_steps.ChangeFlag,
+    steps.Copy,
     steps.DropCopy,
     steps.MakeFolder,
     steps.Move,
     steps.MoveFolder,
     steps.RemoveFolder,
-    steps.Touch,
+    own_file_steps.Touch,
     note_steps.FollowRenames,
     note_steps.KeepLaterNotes,
     note_steps.Lines,
@@ -32,7 +34,7 @@ _STEP_CLASSES = (
     index_steps.MoveEntries,
     transcript_steps.DropEarlierPart,
     transcript_steps.MovedByClaudeCode,
-    steps.SetFlag,
+    own_file_steps.SetFlag,
     JobPaths,
     ProjectEntries,
 )

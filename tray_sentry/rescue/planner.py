@@ -12,7 +12,7 @@ from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import MEMORY_FOLDER
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import Refused
-from tray_sentry.rescue import journal, steps, transcript_steps
+from tray_sentry.rescue import file_moves, journal, own_file_steps, steps, transcript_steps
 from tray_sentry.rescue.old_place import Corrections, Journey
 from tray_sentry.rescue.plan import Plan, Span
 from tray_sentry.rescue.transcript_steps import DropEarlierPart
@@ -94,7 +94,7 @@ class Planner:
             source,
             twin=twin,
             size=facts.st_size,
-            digest=steps.digest_of_start(source, facts.st_size),
+            digest=file_moves.digest_of_start(source, facts.st_size),
             mode=_mode(source),
             modified_ns=facts.st_mtime_ns,
         )
@@ -105,7 +105,7 @@ class Planner:
         wanted = target
         number = 1
         while (occupant := self.occupant(target)) is not None:
-            if may_merge and occupant and steps.have_same_content(source, occupant):
+            if may_merge and occupant and file_moves.have_same_content(source, occupant):
                 self._drop_copy(source, target)
                 return target
             number += 1
@@ -192,7 +192,7 @@ class Planner:
             self.plan.session_ids.append(session_id)
             corrections.outside_the_transcript(journey)
             if session_id not in self._names(self._rescued.folder):
-                self.plan.steps.append(steps.Touch(self._rescued.path(session_id)))
+                self.plan.steps.append(own_file_steps.Touch(self._rescued.path(session_id)))
         self._relocated[session_id] = journey.source
         if len(self.plan.steps) > first_step:
             self.plan.spans.append(Span(session_id, first_step, len(self.plan.steps)))

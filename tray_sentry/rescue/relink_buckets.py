@@ -15,7 +15,13 @@ from tray_sentry.core.layout import MEMORY_FOLDER, dashed
 from tray_sentry.core.paths import contains
 from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Refused
-from tray_sentry.rescue import move_notes, old_place, relink_pointers, relink_records, steps
+from tray_sentry.rescue import (
+    move_notes,
+    old_place,
+    own_file_steps,
+    relink_pointers,
+    relink_records,
+)
 from tray_sentry.rescue.move_notes import NoteMove
 from tray_sentry.rescue.planner import Planner, is_same_folder
 from tray_sentry.rescue.relink_moves import Relocation
@@ -269,10 +275,10 @@ class StoreRelink:
         relinked = Flags(state.own_files(), flags.RELINKED)
         for bucket in self.buckets:
             path = relinked.path(flags.bucket_name(self._profile.root, bucket.name))
-            self._plan.steps.append(steps.SetFlag(path, bucket.new_folder))
+            self._plan.steps.append(own_file_steps.SetFlag(path, bucket.new_folder))
         if self.buckets:
             path = Flags(state.own_files(), flags.MOVED_TO).path(moved_work.flag_name(self._layout, self._move.old))
-            self._plan.steps.append(steps.SetFlag(path, self._move.new))
+            self._plan.steps.append(own_file_steps.SetFlag(path, self._move.new))
 
 
 def _contents(folder: str) -> tuple[list[str], list[str]]:

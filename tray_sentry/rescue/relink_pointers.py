@@ -13,7 +13,7 @@ from tray_sentry.core.commands import path_word
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import MAX_SETTINGS_BYTES, Layout
 from tray_sentry.core.text import listed, short_path
-from tray_sentry.rescue import path_steps, share_memory, steps
+from tray_sentry.rescue import own_file_steps, path_steps, share_memory
 from tray_sentry.rescue.folder_move import FolderMove
 from tray_sentry.rescue.plan import Plan
 from tray_sentry.rescue.planner import Planner
@@ -50,7 +50,7 @@ def config(planner: Planner, old_spellings: list[str], new: str, keeps_old: bool
     before = edit.before.decode("latin-1")
     after = edit.after.decode("latin-1")
     if edit.drops_comments:
-        plan.steps.append(steps.Backup(str(files.backup_name(edit.path)), before))
+        plan.steps.append(own_file_steps.Backup(str(files.backup_name(edit.path)), before))
         plan.warnings.append("The config becomes plain JSON, without comments. A backup stays beside it.")
     plan.steps.append(path_steps.Repoint(file.path, before, after, planner.profile.root, old_spellings, new, keeps_old))
     plan.show(f"{short_path(file.path)}: homes and allowed folders get the new path")
