@@ -32,7 +32,7 @@ def capture(folder, theme="light", dpi="96"):
         desktop.keys("Escape", "Escape")
         desktop.output("dunstctl", "close-all")
         desktop.output("xdotool", "windowmove", window, 40, 60, "windowactivate", "--sync", window)
-        for number, page in enumerate(("sessions", "audit", "settings", "health"), 1):
+        for number, page in enumerate(("sessions", "projects", "audit", "settings", "health"), 1):
             desktop.keys(f"ctrl+{number}")
             shoot(page, window=window)
         desktop.keys("ctrl+1", "Tab", "Return")

@@ -21,13 +21,13 @@ def test_sessions_update_and_can_be_searched_sorted_and_acted_on(world, window):
         for _ in range(count):
             world.session(world.folder(f"user/{name}"), entrypoint="sdk-cli" if name == "d" else "cli")
     names = lambda: list(dict.fromkeys(os.path.basename(s.folder) for s in ui.page.tree.sessions))  # noqa: E731
-    ui.until(lambda: len(rows(ui.page)) == 6)
+    ui.until(lambda: len(ui.page.tree.sessions) == 6)
     ui.page.tree.sort_by("Started in")
     assert names() == ["a {b", "c", "d"]
     ui.page.filter.set("Run by scripts")
     assert names() == ["d"]
-    ui.page.filter.set("Not dismissed")
-    for search, button in (("{B", "Allow this folder"), ("~/c", "Make it a home"), ("", "Dismiss")):
+    ui.page.filter.set("In wrong folders")
+    for search, button in (("{B", "Don't warn here"), ("~/c", "This is a project"), ("", "Dismiss")):
         ui.page.search.set(search.replace("/", os.sep))
         assert len(names()) == 1
         ui.page.tree.selection_set(ui.page.tree.get_children())
@@ -134,9 +134,13 @@ def test_findings_lead_to_their_cure(world, window):
     ui = window("audit")
     assert ui.page.headline["text"].startswith("0 of 1 sessions")
     assert ui.page.chart.find_all()
-    ui.press("Relink…")
-    for button in ("Relink", "Close", "Move notes…"):
+    ui.app.show("projects")
+    for button in ("Relink…", "Relink", "Close"):
         ui.press(button)
+    page = ui.app.pages["projects"]
+    ui.until(lambda: page.headline["text"] == "Your project is all right")
+    page.table.selection_set("the rest")
+    ui.press("Move notes…")
     dialog = ui.dialog()
     ui.until(dialog.notes.get_children)
     dialog.toggle("0")
@@ -276,7 +280,7 @@ def test_no_text_in_the_window_has_a_command_or_the_user_folder_in_full(world, w
         world.session(folder, age=28 * 86400)
         world.notes(folder, a="")
     ui = window("sessions")
-    for name in ("audit", "settings", "health"):
+    for name in ("projects", "audit", "settings", "health"):
         ui.app.show(name)
         ui.settle()
     ui.until(lambda: ui.app.pages["health"].fix_buttons)
@@ -324,7 +328,7 @@ def test_the_relink_dialog_takes_a_projects_name(world, window):
     session = world.session(world.home)
     new = world.home.rename(world.root / "w/shop")
     world.write(new / "CLAUDE.md")
-    ui = window("audit")
+    ui = window("projects")
     ui.press("Relink…")
     ui.dialog().new.set("shop")
     ui.press("Relink", ui.dialog())

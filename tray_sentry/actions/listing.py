@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from tray_sentry.claude import titles
-from tray_sentry.core.text import folder_name
+from tray_sentry.core.text import counted, folder_name
 from tray_sentry.sessions import loading
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.scanner import Progress
@@ -15,6 +15,11 @@ from tray_sentry.state import prefs
 TITLES_QUESTION = (
     "Show each session's title or first words, so that you can recognise it? They are never saved or sent."
 )
+HOW_TO_SORT = "`tray-sentry rescue --auto` shows a preview first."
+
+
+def sortable_text(count: int) -> str:
+    return f"{counted(count, 'session')} can be moved to {'its project' if count == 1 else 'their projects'}."
 
 
 def should_ask_about_titles() -> bool:

@@ -53,7 +53,7 @@ def _concerned(selection: Selection) -> list[Session]:
     return found[:MAX_ANNOUNCED]
 
 
-def move_label(homes: list[str]) -> str:
+def move_label(homes: list[str], noun: str = "session") -> str:
     """`homes` has where each session goes, or "" where that is not known."""
     if not homes:
         return "Move sessions to their projects…"
@@ -63,13 +63,19 @@ def move_label(homes: list[str]) -> str:
         where = "their projects"
     else:
         where = folder_name(homes[0])
-    return f"Move {counted(len(homes), 'session')} to {where}…" if len(homes) > 1 else f"Move to {where}…"
+    if len(homes) == 1 and noun == "session":
+        return f"Move to {where}…"
+    return f"Move {counted(len(homes), noun)} to {where}…"
 
 
 def _common_home(selection: Selection) -> str:
     """The home that all of them belong in, if that is known."""
     homes = {destination.path_of(session) for session in _concerned(selection)}
     return homes.pop() if len(homes) == 1 else ""
+
+
+def _are_misplaced(selection: Selection) -> bool:
+    return all(group.latest.assessment.misplaced for group in selection)
 
 
 def _has_scratch(selection: Selection) -> bool:
@@ -84,6 +90,9 @@ def _could_be_a_home(group: Group) -> bool:
 def _is_a_checkout(group: Group) -> bool:
     verdict = group.latest.assessment.verdict
     return verdict is not None and bool(verdict.start.twins or verdict.start.instructions)
+
+
+ALL_PROJECTS = "All projects…"
 
 
 def open_label(home: str) -> str:
@@ -111,7 +120,11 @@ def _label_of_open(selection: Selection) -> str:
 
 
 def _label_of_move(selection: Selection) -> str:
-    return move_label([destination.path_of(session) for session in _concerned(selection)])
+    concerned = _concerned(selection)
+    is_a_part = len(concerned) < sum(group.count for group in selection)
+    return move_label(
+        [destination.path_of(session) for session in concerned], "recent session" if is_a_part else "session"
+    )
 
 
 def _is_of_one_profile(selection: Selection) -> bool:
@@ -130,7 +143,7 @@ def _running(selection: Selection) -> Session | None:
 
 def _can_move_now(selection: Selection) -> bool:
     session = _running(selection)
-    if session is None or session.headless or live.is_waiting(session):
+    if session is None or session.headless or live.is_waiting(session) or not session.assessment.misplaced:
         return False
     return bool(destination.path_of(session))
 
@@ -158,8 +171,8 @@ def _cancel_moves(catalog: Catalog, selection: Selection) -> Result:
 
 def _label_of_allow(selection: Selection) -> str:
     if len(selection) > 1 or _has_scratch(selection):
-        return "Allow these folders"
-    return "Allow this folder"
+        return "Don't warn in these"
+    return "Don't warn here"
 
 
 def _allow(catalog: Catalog, selection: Selection) -> Result:
@@ -167,11 +180,11 @@ def _allow(catalog: Catalog, selection: Selection) -> Result:
 
 
 def _label_of_make_home(selection: Selection) -> str:
-    return "Make them homes" if len(selection) > 1 else "Make it a home"
+    return "These are projects" if len(selection) > 1 else "This is a project"
 
 
 def _could_be_homes(selection: Selection) -> bool:
-    return not _has_scratch(selection) and all(map(_could_be_a_home, selection))
+    return _are_misplaced(selection) and not _has_scratch(selection) and all(map(_could_be_a_home, selection))
 
 
 def _make_homes(catalog: Catalog, selection: Selection) -> Result:
@@ -182,15 +195,28 @@ def _dismiss(catalog: Catalog, selection: Selection) -> Result:
     return sessions.dismiss(catalog, sessions_of(catalog, selection))
 
 
+def _can_resume(selection: Selection) -> bool:
+    first, *others = _concerned(selection)
+    return not others and not first.live and bool(first.bucket and first.folder)
+
+
+def _resume(catalog: Catalog, selection: Selection) -> Result:
+    """A stray goes on in its project, where it has that memory."""
+    session = _concerned(selection)[0]
+    project = session.project if session.assessment.needs_a_move else ""
+    return sessions.open_claude(catalog.profile(session.profile).layout, project or session.folder, session.id)
+
+
 def _always(label: str) -> Callable[[Selection], str]:
     return lambda selection: label
 
 
 MOVE_NOW = Offer(label=_always("Move it now"), run=_move_the_running_one, condition=_can_move_now, is_slow=True)
 CANCEL_MOVE = Offer(label=_always("Cancel the move"), run=_cancel_moves, condition=_is_one_waiting)
-ALLOW = Offer(label=_label_of_allow, run=_allow)
+ALLOW = Offer(label=_label_of_allow, run=_allow, condition=_are_misplaced)
 MAKE_HOME = Offer(label=_label_of_make_home, run=_make_homes, condition=_could_be_homes)
-DISMISS = Offer(label=_always("Dismiss"), run=_dismiss)
+DISMISS = Offer(label=_always("Dismiss"), run=_dismiss, condition=_are_misplaced)
+RESUME = Offer(label=_always("Resume"), run=_resume, condition=_can_resume, is_slow=True)
 
 IN_LISTS = (MOVE, ALLOW, MAKE_HOME, DISMISS)
 FOR_ONE_RUNNING = (MOVE_NOW, CANCEL_MOVE)

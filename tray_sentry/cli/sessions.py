@@ -6,6 +6,7 @@ import click
 
 from tray_sentry.actions import listing
 from tray_sentry.actions import sessions as actions
+from tray_sentry.actions.moves import rescue
 from tray_sentry.cli import session_rows
 from tray_sentry.cli.common import (
     PROJECT,
@@ -133,21 +134,21 @@ def sessions(everything: bool, search: str, as_json: bool) -> None:
     if as_json:
         print_json([session.as_json() for session in found])
     elif found:
-        _print_sessions(found, everything)
+        sortable = rescue.sortable(catalog, found) if everything and not search else rescue.all_sortable(catalog)
+        _print_sessions(found, everything, len(sortable))
     elif catalog.main.config.is_guarded or everything:
         say("No sessions to list.")
     else:
         say("No home is chosen yet. Run `tray-sentry setup`.")
 
 
-def _print_sessions(found: list[Session], everything: bool) -> None:
+def _print_sessions(found: list[Session], everything: bool, sortable: int) -> None:
     shown = found if everything else found[:_SHOWN]
     say("\n".join(session_rows.lines(shown, with_status=everything)))
     if len(found) > len(shown):
         say(f"And {len(found) - len(shown):,} more. --all lists every session, and --search narrows the list.")
-    movable = [session for session in found if session.assessment.misplaced and session.project and not session.live]
-    if movable:
-        say(f"{len(movable):,} of these can go to a known project. `tray-sentry rescue --auto` shows a preview first.")
+    if sortable:
+        say(f"In all, {listing.sortable_text(sortable)} {listing.HOW_TO_SORT}")
     if listing.should_ask_about_titles() and has_terminal():
         say(f"{listing.TITLES_QUESTION}\nIf so, run `tray-sentry prefs titles on`.")
 

@@ -43,10 +43,11 @@ class Homes:
         return list(found.values())
 
     def usual(self, limit: int) -> list[str]:
-        """For a menu: the listed ones that exist, or of automatic ones the last used."""
-        if self._config.auto_homes:
+        """For a menu: the listed ones that exist, or if they are automatic or too many, the last used."""
+        listed = self._checker.listed.paths()
+        if self._config.auto_homes or len(listed) > limit:
             return self._checker.choices(limit=limit)
-        return list(filter(self._layout.disk.is_folder, self._checker.listed.paths()))
+        return list(filter(self._layout.disk.is_folder, listed))
 
     def folders_with_only_notes(self) -> list[str]:
         """Claude Code deletes old transcripts, but never notes."""

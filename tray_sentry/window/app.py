@@ -22,6 +22,7 @@ from tray_sentry.window.context import Context
 from tray_sentry.window.health_page import HealthPage
 from tray_sentry.window.page import Page
 from tray_sentry.window.plan_dialog import offer_undo
+from tray_sentry.window.projects_page import ProjectsPage
 from tray_sentry.window.rescue_dialog import RescueDialog
 from tray_sentry.window.sessions_page import SessionsPage
 from tray_sentry.window.settings_page import SettingsPage
@@ -30,6 +31,7 @@ from tray_sentry.window.welcome import Welcome
 
 PAGES: dict[str, type[Page]] = {
     "sessions": SessionsPage,
+    "projects": ProjectsPage,
     "audit": AuditPage,
     "settings": SettingsPage,
     "health": HealthPage,
@@ -52,7 +54,7 @@ class App(tk.Tk):
         self.iconphoto(True, self._icon)
         self.theme = Theme(self, appearance.wanted())
         self._fit_the_screen()
-        self.context = Context(self, self.theme, self._changed)
+        self.context = Context(self, self.theme, self._changed, self.show)
         self.report_callback_exception = lambda kind, error, trace: self.context.complain(error)
         self.pages: dict[str, Page] = {}
         self.welcome: Welcome | None = None
@@ -163,11 +165,13 @@ class App(tk.Tk):
         self.context.tasks.run(gather, lambda chosen: RescueDialog(self.context, Request(chosen)))
 
     def _search(self) -> None:
-        if self.pages:
+        if not self.pages:
+            return
+        if not isinstance(self._show_current(), ProjectsPage):
             self.show("sessions")
-            page = self.pages["sessions"]
-            assert isinstance(page, SessionsPage)
-            page.search_entry.focus_set()
+        page = self._show_current()
+        assert isinstance(page, SessionsPage | ProjectsPage)
+        page.search_entry.focus_set()
 
     def show(self, name: str) -> None:
         self.context.say("")

@@ -1,9 +1,8 @@
-"""The audit: where sessions started, the trend by week, and the findings."""
+"""The audit: where sessions started, and the trend by week. Its findings are on the Projects page."""
 
 from tkinter import ttk
 
 from tray_sentry.audit import tally
-from tray_sentry.audit.findings import Finding
 from tray_sentry.audit.report import FolderRow, Report
 from tray_sentry.core import rule
 from tray_sentry.core.messages import status_label
@@ -12,19 +11,15 @@ from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.window import widgets
 from tray_sentry.window.chart import WeeklyChart
 from tray_sentry.window.context import Context
-from tray_sentry.window.finding_buttons import buttons_for
 from tray_sentry.window.page import Page
-from tray_sentry.window.theme import STRONG
 
 _COLUMNS = (("Status", 112), ("Sessions", 80), ("Share", 150), ("Headless", 80), ("Notes", 60), ("Last use", 104))
 _ROLES = {rule.HOMELESS: "bad", rule.SUBDIR: "warn", rule.HOME: "good", rule.WORKTREE: "good"}
-_MAX_ROWS = 6
-_MAX_FINDINGS = 30
+_MAX_ROWS = 10
 
 
-def _gather(catalog: Catalog) -> tuple[Report, list[Finding]]:
-    found = tally.findings(catalog)
-    return tally.audit(catalog, found, with_commands=False), found
+def _gather(catalog: Catalog) -> Report:
+    return tally.audit(catalog, found=[], with_commands=False)
 
 
 def _cells(row: FolderRow, all_sessions: int) -> list[str]:
@@ -51,17 +46,16 @@ class AuditPage(Page):
         self.chart = WeeklyChart(body, context.theme)
         self.table = widgets.Table(body, context.theme, "Start folder", _COLUMNS, height=5, selectmode="browse")
         self._advice = widgets.paragraph(body, role="muted")
-        self.findings = ttk.Frame(body)
-        for widget in (self.headline, self._basis, self.chart, self.table.frame, self._advice, self.findings):
+        for widget in (self.headline, self._basis, self.chart, self.table.frame, self._advice):
             widget.pack(fill="x", pady=(0, self.px(6)))
         self._folders: list[FolderRow] = []
         self._shown: object = None
         self.table.bind("<<TreeviewSelect>>", lambda event: self._show_advice())
 
     def reload(self) -> None:
-        self.context.tasks.run(_gather, lambda facts: self._show(*facts))
+        self.context.tasks.run(_gather, self._show)
 
-    def _show(self, report: Report, found: list[Finding]) -> None:
+    def _show(self, report: Report) -> None:
         shown = (report, self.context.theme.mode)
         if shown == self._shown:
             return
@@ -72,7 +66,6 @@ class AuditPage(Page):
         self.chart.show(report.weeks)
         self._show_folders(report)
         self._show_advice()
-        self._show_findings(report, found)
 
     def _show_folders(self, report: Report) -> None:
         self.table.delete(*self.table.get_children())
@@ -82,7 +75,7 @@ class AuditPage(Page):
         for number, row in enumerate(report.folders):
             cells = _cells(row, report.sessions)
             role = _ROLES.get(row.status, "")
-            self.table.insert("", "end", str(number), text=folder_label(row.name), values=cells, tags=[role])
+            self.table.insert("", "end", str(number), text=folder_label(row.name, 44), values=cells, tags=[role])
 
     def _show_advice(self) -> None:
         selected = [self._folders[int(row)] for row in self.table.selection()]
@@ -91,23 +84,3 @@ class AuditPage(Page):
         if advised:
             text = f"{folder_label(advised[0].name)}: {advised[0].advice}"
         self._advice.configure(text=text)
-
-    def _show_findings(self, report: Report, found: list[Finding]) -> None:
-        widgets.clear(self.findings)
-        if not found and not report.without_memory:
-            ttk.Label(self.findings, text="No findings: memory is in order.", style="good.TLabel").pack(anchor="w")
-        for finding in found[:_MAX_FINDINGS]:
-            self._add_finding(finding)
-        if len(found) > _MAX_FINDINGS:
-            text = f"And {len(found) - _MAX_FINDINGS:,} more, which appear as you deal with these."
-            widgets.paragraph(self.findings, text, "muted").pack(fill="x")
-
-    def _add_finding(self, finding: Finding) -> None:
-        ttk.Separator(self.findings).pack(fill="x", pady=self.px(6))
-        row = ttk.Frame(self.findings)
-        row.pack(fill="x")
-        buttons = [widgets.button(row, each.label, each.command) for each in buttons_for(self.context, finding)]
-        for button in reversed(buttons):
-            button.pack(side="right", padx=(self.px(8), 0))
-        ttk.Label(row, text=finding.meaning.title, font=STRONG).pack(anchor="w")
-        widgets.paragraph(row, finding.text, "muted").pack(fill="x")

@@ -13,10 +13,13 @@ from tray_sentry.window.theme import Theme
 
 
 class Context:
-    def __init__(self, root: tk.Tk, theme: Theme, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, root: tk.Tk, theme: Theme, on_change: Callable[[], None], show_page: Callable[[str], None]
+    ) -> None:
         self.root = root
         self.theme = theme
         self._on_change = on_change
+        self.show_page = show_page
         self.tasks = Tasks(root, self.complain)
         # Checks and helper programs get a thread of their own, so that they never hold up a list.
         self.slow_tasks = Tasks(root, self.complain)
@@ -61,10 +64,10 @@ class Context:
 
     def complain(self, error: BaseException) -> None:
         if isinstance(error, NoTerminal):
-            self.ask("Open Claude Code", log.explain(error), "Copy the command", lambda: self._copy(error.command))
+            self.ask("Open Claude Code", log.explain(error), "Copy the command", lambda: self.copy(error.command))
         else:
             self.say(log.explain(error), "bad")
 
-    def _copy(self, text: str) -> None:
+    def copy(self, text: str) -> None:
         self.root.clipboard_clear()
         self.root.clipboard_append(text)

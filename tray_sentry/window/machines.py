@@ -11,6 +11,9 @@ from tray_sentry.window import widgets
 from tray_sentry.window.path_fields import PathField, PathList
 from tray_sentry.window.theme import CAPTION, Theme
 
+_LEAST_ROWS = 3
+_MOST_ROWS = 8
+
 
 class MachinesEditor(ttk.Frame):
     def __init__(self, parent: tk.Misc, theme: Theme, on_edit: Callable[[], None]) -> None:
@@ -21,9 +24,9 @@ class MachinesEditor(ttk.Frame):
         self.machines: list[Machine] = []
         left = widgets.section(self, theme, "Machines")
         left.pack(side="left", anchor="n", padx=(0, px(20)))
-        self.list = ttk.Treeview(left, show="tree", selectmode="browse", height=4)
+        self.list = widgets.Table(left, theme, "", (), show="tree", selectmode="browse")
         self.list.column("#0", width=px(230))
-        self.list.pack()
+        self.list.frame.pack()
         self.list.bind("<<TreeviewSelect>>", lambda event: self._show_chosen())
         self.add = widgets.button(left, "Add", self._add)
         self.remove = widgets.button(left, "Remove", self._remove)
@@ -51,7 +54,8 @@ class MachinesEditor(ttk.Frame):
     def _list(self, chosen: int) -> None:
         self.list.delete(*self.list.get_children())
         for number, machine in enumerate(self.machines):
-            self.list.insert("", "end", str(number), text=self._label(machine))
+            self.list.insert("", 0 if machine.is_this else "end", str(number), text=self._label(machine))
+        self.list.configure(height=min(max(len(self.machines), _LEAST_ROWS), _MOST_ROWS))
         self.list.focus(str(chosen))
         self.list.selection_set(str(chosen))
         self.list.see(str(chosen))

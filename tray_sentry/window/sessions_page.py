@@ -1,17 +1,14 @@
-"""Misplaced sessions, each with the project that it belongs in."""
+"""Sessions, each with the project that it belongs in."""
 
 import tkinter as tk
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from tkinter import ttk
 
 from tray_sentry.actions import listing, offers, switches
-from tray_sentry.actions.moves import live, rescue, undo
+from tray_sentry.actions.moves import live, rescue
 from tray_sentry.actions.sessions import open_claude
-from tray_sentry.audit.advice import Adviser
-from tray_sentry.core import messages
-from tray_sentry.core.text import counted, folder_label, folder_name, listed, short_path
+from tray_sentry.core.text import counted, short_path
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.destination import Choice
@@ -21,9 +18,12 @@ from tray_sentry.window.context import Context
 from tray_sentry.window.page import Page
 from tray_sentry.window.plan_dialog import offer_undo
 from tray_sentry.window.rescue_dialog import RescueDialog
+from tray_sentry.window.session_facts import HOMES_IN_A_MENU, Facts, explain, gather
 from tray_sentry.window.session_table import SessionTable
 
-_USUAL_FILTER = "Not dismissed"
+_USUAL_FILTER = "In wrong folders"
+EVERY_SESSION = "Every session"
+"""The other filters choose among the misplaced ones."""
 FILTERS: dict[str, Callable[[Session], bool]] = {
     _USUAL_FILTER: lambda session: not session.dismissed,
     "New": lambda session: session.unseen,
@@ -32,60 +32,18 @@ FILTERS: dict[str, Callable[[Session], bool]] = {
     "Still running": lambda session: session.live,
     "Interactive": lambda session: not session.headless,
     "Run by scripts": lambda session: session.headless,
-    "All": lambda session: True,
+    "Dismissed": lambda session: session.dismissed,
+    EVERY_SESSION: lambda session: True,
 }
-_HOMES_IN_A_MENU = 25
 _LONGEST_LABEL = 44
-
-
-@dataclass
-class _Facts:
-    sessions: list[Session]
-    homes: dict[str, list[str]]
-    """By profile, the main one first."""
-    problem: str
-    can_undo: bool
-    asks_about_titles: bool
-
-    @property
-    def main_homes(self) -> list[str]:
-        """Those of the main profile."""
-        return next(iter(self.homes.values()))
-
-
-def _gather(catalog: Catalog, reads_transcripts: bool) -> _Facts:
-    sessions = catalog.together(lambda: list(catalog.misplaced(recent_only=False)))
-    if reads_transcripts:
-        sessions = listing.described(catalog, sessions)
-    problems = catalog.problems()
-    return _Facts(
-        sessions=sessions,
-        homes={profile.root: profile.homes.usual(_HOMES_IN_A_MENU + 1) for profile in catalog.profiles},
-        problem=str(problems[0]) if problems else "",
-        can_undo=undo.can_undo(),
-        asks_about_titles=bool(sessions) and listing.should_ask_about_titles(),
-    )
-
-
-def _explain(catalog: Catalog, session: Session) -> str:
-    verdict = session.assessment.verdict
-    assert verdict is not None
-    candidates = list(map(folder_name, session.assessment.project_candidates))
-    if live.is_waiting(session):
-        why = "It will be moved when it exits."
-    elif session.project_reason == "worked-in":
-        why = f"It worked in {short_path(session.project)}."
-    elif candidates:
-        why = f"It touched {listed(candidates)}, but too little shows where it belongs."
-    else:
-        why = Adviser(catalog.profile(session.profile)).on(session).text
-    return f"Started in {folder_label(session.folder, 100)}. {messages.not_loaded(verdict)}\n{why}"
+_Entry = tuple[str, Callable[[], object]]
 
 
 class SessionsPage(Page):
     def __init__(self, context: Context, parent: ttk.Frame) -> None:
         super().__init__(context, parent)
-        self._facts: _Facts | None = None
+        self._facts: Facts | None = None
+        self._has_all = False
         self.search = tk.StringVar(self)
         self.filter = tk.StringVar(self, _USUAL_FILTER)
         self._build_top()
@@ -133,11 +91,12 @@ class SessionsPage(Page):
         px = self.px
         self.move = widgets.button(self._bottom, "", self._move, accent=True)
         self._set_project = widgets.button(self._bottom, "Set project…", self._offer_projects)
+        self.resume = widgets.button(self._bottom, offers.RESUME.label([]), partial(self._take_offer, offers.RESUME))
         self.buttons: dict[offers.Offer, ttk.Button] = {}
         for offer in offers.IN_LISTS:
             if offer is not offers.MOVE:
                 self.buttons[offer] = widgets.button(self._bottom, "", partial(self._take_offer, offer))
-        for button in (self.move, self._set_project):
+        for button in (self.move, self._set_project, self.resume):
             button.pack(side="left", padx=(0, px(8)))
         for button in reversed(self.buttons.values()):
             button.pack(side="right", padx=(px(8), 0))
@@ -146,11 +105,34 @@ class SessionsPage(Page):
         self.tree.bind("<<TreeviewSelect>>", lambda event: self._show_selection())
         self.tree.bind("<Delete>", lambda event: self.buttons[offers.DISMISS].invoke())
         self.tree.bind("<Double-1>", self._on_double_click)
-        for variable in (self.search, self.filter):
-            variable.trace_add("write", lambda *_: self._draw())
+        for sequence in ("<<ContextMenu>>", "<Shift-F10>"):
+            self.tree.bind(sequence, self._on_context_menu)
+        self.search.trace_add("write", lambda *_: self._draw())
+        self.filter.trace_add("write", lambda *_: self._on_filter())
+
+    def _on_filter(self) -> None:
+        self._draw()
+        if self._has_all != (self.filter.get() == EVERY_SESSION):
+            self.reload()
+
+    def _on_context_menu(self, event: "tk.Event[tk.Misc]") -> None:
+        item = self.tree.identify_row(event.y) if event.type == tk.EventType.ButtonPress else self.tree.focus()
+        if not item:
+            return
+        if item not in self.tree.selection():
+            self.tree.selection_set(item)
+            self.tree.focus(item)
+        self._show_selection()
+        buttons = [self.resume, self.move, self._set_project, *self.buttons.values()]
+        entries: list[_Entry] = [(button["text"], button.invoke) for button in buttons if button.instate(["!disabled"])]
+        selected = self.tree.selected()
+        if len(selected) == 1:
+            entries.append(("Copy its id", partial(self.context.copy, selected[0].id)))
+        self.menu = widgets.pop_up(self, entries, event.x_root, event.y_root)
 
     def _on_double_click(self, event: "tk.Event[tk.Misc]") -> None:
-        if self.tree.identify_row(event.y):
+        item = self.tree.identify_row(event.y)
+        if item and not self.tree.is_fold(item):
             self._set_project.invoke()
 
     def take_focus(self) -> None:
@@ -159,12 +141,13 @@ class SessionsPage(Page):
     def reload(self) -> None:
         """The first time, the rows come from the index, before the store is scanned and their transcripts are read."""
         tasks = self.context.tasks
+        self._has_all = self.filter.get() == EVERY_SESSION
         if self._facts is None:
-            tasks.run(partial(_gather, reads_transcripts=False), self._take_unless_empty)
+            tasks.run(partial(gather, reads_transcripts=False, wants_all=self._has_all), self._take_unless_empty)
             tasks.run(Catalog.catch_up)
-        tasks.run(partial(_gather, reads_transcripts=True), self._take)
+        tasks.run(partial(gather, reads_transcripts=True, wants_all=self._has_all), self._take)
 
-    def _take_unless_empty(self, facts: _Facts) -> None:
+    def _take_unless_empty(self, facts: Facts) -> None:
         if facts.sessions:
             self._take(facts)
 
@@ -174,8 +157,9 @@ class SessionsPage(Page):
         else:
             widget.pack_forget()
 
-    def _take(self, facts: _Facts) -> None:
+    def _take(self, facts: Facts) -> None:
         self._facts = facts
+        self.tree.sortable = {session.id for session in facts.sortable}
         homes = facts.main_homes
         label = offers.open_label(homes[0]) if len(homes) == 1 else "Open Claude Code…"
         self._open.configure(text=label[:_LONGEST_LABEL])
@@ -205,21 +189,29 @@ class SessionsPage(Page):
             self.empty.place(relx=0.1, rely=0.35, relwidth=0.8)
         self._show_selection()
 
-    def _why_empty(self, facts: _Facts) -> str:
-        if facts.sessions and (self.search.get() or self.filter.get() != _USUAL_FILTER):
+    def _is_narrowed(self) -> bool:
+        return bool(self.search.get()) or self.filter.get() not in (_USUAL_FILTER, EVERY_SESSION)
+
+    def _why_empty(self, facts: Facts) -> str:
+        if facts.sessions and self._is_narrowed():
             return "No session fits the search and the filter."
         if facts.sessions:
-            return "Everything is dismissed. Choose All to see those sessions again."
+            return "Everything is dismissed. Choose Dismissed to see those sessions again."
         if any(facts.homes.values()):
             return "Every session started where it should.\nOne that does not will be listed here."
         return "No project has been used on this machine yet, or none is chosen under Settings."
 
     def _to_move(self) -> list[Session]:
-        """The selection; or without one, all listed sessions of one profile that can go to a known project."""
+        """The selection; or without one, those of one profile that can go to a known project."""
         if selected := self.tree.selected():
             return selected
-        ready = [session for session in self.tree.sessions if self.tree.project_of(session) and not session.live]
+        ready = self._movable()
         return [session for session in ready if session.profile == ready[0].profile]
+
+    def _movable(self) -> list[Session]:
+        """Unless the list is narrowed, the dismissed ones count too, as they do for `rescue --auto`."""
+        sessions = self.tree.sessions if self._facts is None or self._is_narrowed() else self._facts.sessions
+        return list(filter(self.tree.is_movable, sessions))
 
     def _show_selection(self) -> None:
         selected = self.tree.selected()
@@ -234,26 +226,32 @@ class SessionsPage(Page):
             if len(selected) == 1 and offer.applies(selection):
                 self.move.configure(text=offer.label(selection))
         widgets.enable(self.move, offers.MOVE.applies(grouped(moving, keep=False)))
+        widgets.enable(self.resume, offers.RESUME.applies(selection))
         widgets.enable(self._set_project, offers.MOVE.applies(selection))
         self._describe(selected)
 
     def _describe(self, selected: list[Session]) -> None:
         if len(selected) == 1:
-            self.context.tasks.run(partial(_explain, session=selected[0]), partial(self._show_detail, selected[0].id))
+            self.context.tasks.run(partial(explain, session=selected[0]), partial(self._show_detail, selected[0].id))
         elif selected:
             self.detail.configure(text=f"{counted(len(selected), 'session')} selected. Escape clears the selection.")
         else:
             self.detail.configure(text=self._summary())
 
     def _summary(self) -> str:
-        sessions = self.tree.sessions
-        if not sessions:
-            return ""
-        text = f"{counted(len(sessions), 'session')} started in the wrong folder."
-        unknown = sum(not (session.project or self.tree.project_of(session)) for session in sessions)
+        misplaced = [session for session in self.tree.sessions if session.assessment.misplaced]
+        movable = self._movable()
+        unknown = sum(not (session.project or self.tree.project_of(session)) for session in misplaced)
+        dismissed = sum(session.dismissed for session in movable)
+        sentences = []
+        if misplaced:
+            sentences.append(f"{counted(len(misplaced), 'session')} started in the wrong folder.")
         if unknown:
-            text += f" No project is known for {unknown:,} of them."
-        return text
+            sentences.append(f"{unknown:,} did not work in any one project.")
+        if movable:
+            among_them = f", with {dismissed:,} that you dismissed" if dismissed else ""
+            sentences.append(f"{len(movable):,} can be moved{among_them}.")
+        return " ".join(sentences)
 
     def _show_detail(self, session_id: str, text: str) -> None:
         if [session.id for session in self.tree.selected()] == [session_id]:
@@ -289,8 +287,10 @@ class SessionsPage(Page):
         likely = destination.likely_homes(selected)
         usual = self._facts.homes[selected[0].profile]
         homes = list(dict.fromkeys(likely + usual))
-        entries = [(short_path(home, 80), partial(self.set_project, home)) for home in homes[:_HOMES_IN_A_MENU]]
-        if len(homes) > _HOMES_IN_A_MENU:
+        entries: list[_Entry] = [
+            (short_path(home, 80), partial(self.set_project, home)) for home in homes[:HOMES_IN_A_MENU]
+        ]
+        if len(homes) > HOMES_IN_A_MENU:
             entries.append(("Another…", partial(widgets.choose_folder, self, self.set_project)))
         self._pop_up(self._set_project, [*entries, ("None: leave it where it is", partial(self.set_project, ""))])
 
@@ -302,12 +302,11 @@ class SessionsPage(Page):
         homes = self._facts.main_homes
         if len(homes) == 1:
             launch(homes[0])
-        else:
-            entries = [(short_path(home, 80), partial(launch, home)) for home in homes[:_HOMES_IN_A_MENU]]
-            self._pop_up(self._open, entries)
+            return
+        entries: list[_Entry] = [(short_path(home, 80), partial(launch, home)) for home in homes[:HOMES_IN_A_MENU]]
+        if len(homes) > HOMES_IN_A_MENU:
+            entries.append((offers.ALL_PROJECTS, partial(self.context.show_page, "projects")))
+        self._pop_up(self._open, entries)
 
-    def _pop_up(self, button: ttk.Button, entries: Iterable[tuple[str, Callable[[], object]]]) -> None:
-        self.menu = tk.Menu(self, tearoff=False)
-        for label, command in entries:
-            self.menu.add_command(label=label, command=command)
-        self.menu.tk_popup(button.winfo_rootx(), button.winfo_rooty() + button.winfo_height())
+    def _pop_up(self, button: ttk.Button, entries: list[_Entry]) -> None:
+        self.menu = widgets.pop_up(self, entries, button.winfo_rootx(), button.winfo_rooty() + button.winfo_height())

@@ -53,15 +53,15 @@ class SettingsPage(Page):
         self._body.columnconfigure((0, 1), weight=1, uniform="half")
         self.machines = MachinesEditor(self._body, theme, self._edited)
         self.machines.grid(row=0, column=0, columnspan=2, sticky="new", pady=(0, self.px(14)))
-        self.allowed = {}
-        for column, (kind, title) in enumerate(_ALLOWED.items()):
-            section = self._half_section(title, row=1, column=column)
-            self.allowed[kind] = PathList(section, theme, "Add a folder", self._edited)
-            self.allowed[kind].pack(fill="x")
         section = widgets.section(self._body, theme, "On this machine")
-        section.grid(row=2, column=0, columnspan=2, sticky="new", pady=(0, self.px(14)))
+        section.grid(row=1, column=0, columnspan=2, sticky="new", pady=(0, self.px(14)))
         self.switches = Switches(section, self.context)
         self.switches.pack(fill="x")
+        self.allowed = {}
+        for column, (kind, title) in enumerate(_ALLOWED.items()):
+            section = self._half_section(title, row=2, column=column)
+            self.allowed[kind] = PathList(section, theme, "Add a folder", self._edited)
+            self.allowed[kind].pack(fill="x")
         section = self._half_section("Other Claude profiles", row=3, column=0)
         self.profiles = PathList(section, theme, "Add a profile", self._edited)
         self.profiles.pack(fill="x")

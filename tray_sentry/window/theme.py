@@ -33,7 +33,7 @@ _FONTS = {"Caption": (0.9, "normal"), "Body": (1, "normal"), "BodyStrong": (1, "
 
 
 class _Mark(NamedTuple):
-    """The tick, switch or arrow of a layout. Its images are the theme's."""
+    """The tick or switch of a layout. Its images are the theme's."""
 
     element: str
     width: int
@@ -60,8 +60,9 @@ _MARKS = {
         "radio-unsel-rest",
         {"focus selected": "radio-focus", "selected": "radio-rest", "focus": "radio-unsel-focus"},
     ),
-    "Item": _Mark("Treeitem.indicator", 20, "right", {"user2": "empty", "user1": "down"}),
 }
+_FLAT_ITEM: Any = [("Treeitem.padding", {"sticky": "nswe", "children": [("Treeitem.text", {"sticky": "nswe"})]})]
+"""No table is a tree, and on Tk 9 the theme would give every row an arrow."""
 BODY = "SunValleyBodyFont"
 STRONG = "SunValleyBodyStrongFont"
 CAPTION = "SunValleyCaptionFont"
@@ -117,7 +118,9 @@ class Theme:
         style = ttk.Style(self._root)
         for role in ("muted", "bad", "warn", "good"):
             style.configure(f"{role}.TLabel", foreground=self.colour(role))
-        style.configure("Treeview", rowheight=px(26), indent=px(18))
+        style.configure("Treeview", rowheight=px(26))
+        style.layout("Item", _FLAT_ITEM)
+        style.configure("Item", padding=(px(4), 0))
         style.map("Treeview", background=[("selected", self.colour("selection"))])
         style.configure("Heading", padding=(px(4), px(3)))
         for name in ("TButton", "Accent.TButton"):
@@ -127,7 +130,7 @@ class Theme:
         style.configure("TNotebook.Tab", padding=(px(16), px(10), px(16), px(6)), font=BODY)
 
     def _enlarge_marks(self) -> None:
-        """The theme's ticks, switches and arrows are bitmaps made for 96 dpi, in elements of a fixed width."""
+        """The theme's ticks and switches are bitmaps made for 96 dpi, in elements of a fixed width."""
         factor = round(self._scale)
         call = self._root.tk.call
         if factor < 2 or self.mode in self._enlarged:

@@ -3,10 +3,17 @@
 import os
 import tkinter as tk
 from collections.abc import Callable, Sequence
-from tkinter import filedialog, ttk
+from tkinter import filedialog, font, ttk
 from typing import Any
 
-from tray_sentry.window.theme import STRONG, TITLE, Theme
+from tray_sentry.core.text import plain
+from tray_sentry.window.theme import BODY, STRONG, TITLE, Theme
+
+_ALWAYS_FITS = 8
+_QUESTION_WIDTH = 600
+_AROUND_THE_TEXT = 48
+_ABOVE_AND_BELOW_THE_TEXT = 100
+_LEAST_HEIGHT = 170
 
 
 def paragraph(parent: tk.Misc, text: str = "", role: str = "", **options: Any) -> ttk.Label:
@@ -40,6 +47,15 @@ def choose_folder(parent: tk.Misc, then: Callable[[str], object], start: str = "
         then(os.path.normpath(folder))
 
 
+def pop_up(parent: tk.Misc, entries: Sequence[tuple[str, Callable[[], object]]], x: int, y: int) -> tk.Menu:
+    """At that place of the screen."""
+    menu = tk.Menu(parent, tearoff=False)
+    for label, command in entries:
+        menu.add_command(label=label, command=command)
+    menu.tk_popup(x, y)
+    return menu
+
+
 def enable(widget: ttk.Widget, enabled: object) -> None:
     widget.state(["!disabled" if enabled else "disabled"])
 
@@ -65,6 +81,18 @@ class Table(ttk.Treeview):
             self.heading(title, text=title, anchor="w")
             self.column(title, width=theme.px(width), stretch=False)
         self.bind("<FocusIn>", lambda event: self.focus_first_row())
+        self._font = font.nametofont(BODY, self)
+        self._margin = theme.px(12)
+
+    def fitted(self, column: str, text: str) -> str:
+        """Shortened in the middle, since Tk would cut off the end, which tells most of a path."""
+        if len(text) <= _ALWAYS_FITS:
+            return text
+        room = self.column(column, "width") - self._margin
+        shortened = text
+        while len(shortened) > _ALWAYS_FITS and (width := self._font.measure(shortened)) > room:
+            shortened = plain(text, min(len(shortened) - 1, len(shortened) * room // width + 1))
+        return shortened
 
     def _scrolled(self, first: float, last: float) -> None:
         self._bar.set(first, last)
@@ -182,8 +210,17 @@ class Dialog(tk.Toplevel):
         return command
 
 
+def _height_for(text: str, parent: tk.Tk, theme: Theme) -> int:
+    """Of a dialog that shows all of it, as far as the screen allows. Like its width, it is for 96 dpi."""
+    trial = ttk.Label(parent, text=text, wraplength=theme.px(_QUESTION_WIDTH - _AROUND_THE_TEXT))
+    needed = trial.winfo_reqheight() + theme.px(_ABOVE_AND_BELOW_THE_TEXT)
+    trial.destroy()
+    room = parent.winfo_screenheight() - parent.winfo_rooty() - theme.px(_ABOVE_AND_BELOW_THE_TEXT)
+    return max(_LEAST_HEIGHT, round(min(needed, room) * 100 / theme.px(100)))
+
+
 def ask(parent: tk.Tk, theme: Theme, title: str, text: str, verb: str, then: Callable[[], object]) -> Dialog:
-    dialog = Dialog(parent, theme, title, (560, 240))
+    dialog = Dialog(parent, theme, title, (_QUESTION_WIDTH, _height_for(text, parent, theme)))
     scroller = Scroller(dialog.body, theme)
     scroller.pack(fill="both", expand=True)
     paragraph(scroller.body, text).pack(fill="x")

@@ -50,20 +50,30 @@ class DemoStore:
         self.code = user_dir / "code"
         self._chance = random.Random(1)
 
-    def add_session(self, folder: Path, title: str, edited: Sequence[Path] = (), days_ago: float = 0) -> None:
+    def add_session(
+        self, folder: Path, title: str, edited: Sequence[Path] = (), days_ago: float = 0, entrypoint: str = "cli"
+    ) -> None:
         session_id = str(uuid.UUID(int=self._chance.getrandbits(128), version=4))
         started = time.time() - days_ago * 86400
-        common = {"timestamp": iso(started), "entrypoint": "cli", "cwd": str(folder), "sessionId": session_id}
+        common = {"timestamp": iso(started), "entrypoint": entrypoint, "cwd": str(folder), "sessionId": session_id}
         common["gitBranch"] = "main" if folder.is_relative_to(self.code / "webshop") else "HEAD"
         calls = [{"type": "tool_use", "name": "Edit", "input": {"file_path": str(path)}} for path in edited]
         filler = {"type": "text", "text": "." * self._chance.randrange(20_000, 300_000)}
-        records = [
+        records: list[dict[str, object]] = [
             {"type": "user", "message": {"role": "user", "content": title}},
+            *self._load_records(folder),
             {"type": "assistant", "message": {"role": "assistant", "content": [*calls, filler]}},
         ]
         path = self._memory(folder).parent / f"{session_id}.jsonl"
         path.write_text("".join(json.dumps(record | common) + "\n" for record in records))
         os.utime(path, (started, started))
+
+    def _load_records(self, folder: Path) -> list[dict[str, object]]:
+        if folder.parent != self.code:
+            return []
+        kinds = {folder / "CLAUDE.md": "Project", self._memory(folder) / "MEMORY.md": "AutoMem"}
+        files = [{"path": str(path), "type": kind, "content": path.read_text()} for path, kind in kinds.items()]
+        return [{"type": "attachment", "attachment": {"type": "instructions", "files": files}}]
 
     def _memory(self, folder: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
@@ -91,14 +101,22 @@ class DemoStore:
             self._add_notes(project, {f"topic-{number}": "A topic" for number in range(note_count)})
             (project / ".git").mkdir()
             (project / ".git" / "HEAD").write_text("ref: refs/heads/main\n")
-            (project / "CLAUDE.md").write_text(f"# {name}\n")
+            self._add_instructions(project)
             for _ in range(note_count // 2 + 4):
                 self.add_session(project, "Everyday work", days_ago=chance.uniform(0.1, 24))
+            self.add_session(project, "Everyday work")
             for title in titles:
                 folder = chance.choice([self.user_dir, self.user_dir, self.code])
                 self.add_session(folder, title, [project / "main.py"], days_ago=chance.uniform(0.1, 24))
 
+    def _add_instructions(self, project: Path) -> None:
+        """In one project they import a file that has been renamed."""
+        imports = "@docs/style.md\n" if project.name == "blog" else ""
+        (project / "CLAUDE.md").write_text(f"# {project.name}\n{imports}")
+
     def _add_strays(self) -> None:
+        for night in range(1, 8):
+            self.add_session(self.code, "Sum up yesterday's logs", days_ago=night, entrypoint="sdk-cli")
         for question in _QUESTIONS:
             self.add_session(self.user_dir, question, days_ago=self._chance.uniform(0.1, 24))
         webshop = self.code / "webshop"

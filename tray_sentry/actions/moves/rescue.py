@@ -69,6 +69,14 @@ def sortable(catalog: Catalog, sessions: list[Session]) -> list[Session]:
     return found
 
 
+def all_sortable(catalog: Catalog) -> list[Session]:
+    """Of any age. This reads what is new in the strays' transcripts."""
+    strays = catalog.together(lambda: list(catalog.misplaced(recent_only=False)))
+    for profile in catalog.stores:
+        WorkReader(profile).update([session for session in strays if session.profile == profile.root])
+    return sortable(catalog, strays)
+
+
 def _to_sort(profile: IndexedProfile, sessions: list[Session]) -> list[Session]:
     return _with_a_project(profile, [session for session in sessions if session.assessment.needs_a_move])
 

@@ -1,0 +1,167 @@
+"""Every project at a glance: is it all right?"""
+
+import time
+import tkinter as tk
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from tkinter import ttk
+
+from tray_sentry.actions import project_overview
+from tray_sentry.actions.project_overview import ProjectRow
+from tray_sentry.audit import tally
+from tray_sentry.audit.findings import Finding
+from tray_sentry.core.text import counted, day, folder_name, plain, short_path
+from tray_sentry.loaded.comparison import Comparison
+from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.window import widgets
+from tray_sentry.window.context import Context
+from tray_sentry.window.page import Page
+from tray_sentry.window.project_details import ProjectDetails, last_loaded
+
+_COLUMNS = (("Notes", 58), ("Last used", 112))
+_THE_REST = "the rest"
+"""The row for findings that are about no project."""
+_LIST_WIDTH = 370
+_NAME_LENGTH = 22
+
+
+@dataclass
+class _Facts:
+    projects: list[ProjectRow]
+    """Those with findings first, and then by last use."""
+    other_findings: list[Finding]
+
+
+def _gather(catalog: Catalog) -> _Facts:
+    findings = tally.findings(catalog)
+    projects = project_overview.rows(catalog, findings)
+    projects.sort(key=lambda project: (not project.findings, -(project.last_used or 0)))
+    placed = {finding.id for project in projects for finding in project.findings}
+    return _Facts(projects, [finding for finding in findings if finding.id not in placed])
+
+
+def _headline(facts: _Facts) -> str:
+    total = len(facts.projects)
+    troubled = sum(bool(project.findings) for project in facts.projects)
+    if not total:
+        return "No project has been used yet"
+    if troubled:
+        verb = "needs" if troubled == 1 else "need"
+        return f"{troubled:,} of {counted(total, 'project')} {verb} attention"
+    return "Your project is all right" if total == 1 else f"All {total:,} projects are all right"
+
+
+def _key_of(project: ProjectRow) -> str:
+    return f"{project.profile}\n{project.path}"
+
+
+def _labels(projects: list[ProjectRow]) -> list[str]:
+    """Each one's name, or its path where two have one name."""
+    names = [folder_name(project.path) for project in projects]
+    counts = Counter(names)
+    labels = []
+    for project, name in zip(projects, names, strict=True):
+        labels.append(plain(name, _NAME_LENGTH) if counts[name] == 1 else short_path(project.path, _NAME_LENGTH))
+    return labels
+
+
+class ProjectsPage(Page):
+    def __init__(self, context: Context, parent: ttk.Frame) -> None:
+        super().__init__(context, parent)
+        self._facts: _Facts | None = None
+        self._projects: dict[str, ProjectRow] = {}
+        """By row."""
+        self._chosen = ""
+        self._shown: object = None
+        self.search = tk.StringVar(self)
+        self._build_top()
+        left = ttk.Frame(self, width=self.px(_LIST_WIDTH))
+        left.pack(side="left", fill="y", padx=(0, self.px(20)))
+        left.pack_propagate(False)
+        self.table = widgets.Table(left, context.theme, "Project", _COLUMNS, selectmode="browse")
+        self.table.frame.pack(fill="both", expand=True)
+        self.details = ProjectDetails(self, context)
+        self.details.pack(fill="both", expand=True)
+        self.table.bind("<<TreeviewSelect>>", lambda event: self._show_chosen())
+        self.search.trace_add("write", lambda *_: self._draw())
+
+    def _build_top(self) -> None:
+        top = ttk.Frame(self)
+        top.pack(fill="x", pady=(0, self.px(12)))
+        self.search_entry = ttk.Entry(top, textvariable=self.search, width=20)
+        self.search_entry.pack(side="right", padx=(self.px(8), 0))
+        ttk.Label(top, text="Search").pack(side="right")
+        self.headline = widgets.heading(top, "Looking at your projects…")
+        self.headline.pack(fill="x", expand=True)
+
+    def take_focus(self) -> None:
+        self.table.focus_set()
+
+    def reload(self) -> None:
+        self.context.tasks.run(_gather, self._take)
+
+    def _take(self, facts: _Facts) -> None:
+        self._facts = facts
+        self.headline.configure(text=_headline(facts))
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._facts is None:
+            return
+        table = self.table
+        top, _ = table.yview()
+        table.delete(*table.get_children())
+        for role in ("bad", "warn"):
+            table.tag_configure(role, foreground=self.context.theme.colour(role))
+        words = self.search.get().casefold().split()
+        fitting = [each for each in self._facts.projects if all(word in each.path.casefold() for word in words)]
+        self._projects = {}
+        for project, label in zip(fitting, _labels(fitting), strict=True):
+            self._projects[self._add(project, label)] = project
+        if self._facts.other_findings:
+            position = sum(bool(project.findings) for project in fitting)
+            table.insert("", position, _THE_REST, text="!  Outside your projects", tags=["warn"])
+        table.yview_moveto(top)
+        self._choose_again()
+
+    def _add(self, project: ProjectRow, label: str) -> str:
+        last_used = day(project.last_used, time.time()) if project.last_used else ""
+        cells = (f"{project.notes:,}", last_used)
+        if project.findings:
+            return self.table.insert("", "end", text=f"✗  {label}", values=cells, tags=["bad"])
+        return self.table.insert("", "end", text=f"✓  {label}", values=cells)
+
+    def _key_of_row(self, row: str) -> str:
+        return _THE_REST if row == _THE_REST else _key_of(self._projects[row])
+
+    def _choose_again(self) -> None:
+        rows = self.table.get_children()
+        if not rows:
+            self._shown = None
+            self.details.clear()
+            return
+        row = next((row for row in rows if self._key_of_row(row) == self._chosen), rows[0])
+        self.table.focus(row)
+        self.table.selection_set(row)
+
+    def _show_chosen(self) -> None:
+        assert self._facts is not None
+        for row in self.table.selection():
+            self._chosen = self._key_of_row(row)
+            if row != _THE_REST:
+                project = self._projects[row]
+                self.context.tasks.run(partial(last_loaded, project=project), partial(self._show_project, project))
+            elif self._is_news(self._facts.other_findings):
+                self.details.show_the_rest(self._facts.other_findings)
+
+    def _show_project(self, project: ProjectRow, loaded: Comparison | None) -> None:
+        if _key_of(project) == self._chosen and self._is_news((project, loaded)):
+            self.details.show(project, loaded)
+
+    def _is_news(self, content: object) -> bool:
+        """Drawing the same again would take the focus from a button."""
+        shown = repr(content)
+        is_news = shown != self._shown
+        self._shown = shown
+        return is_news
