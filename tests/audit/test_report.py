@@ -103,3 +103,21 @@ def test_advice_never_recommends_what_is_installed(world, monkeypatch):
         assert command in advice()
         world.cli(*command.split(), "--yes")
         assert f"tray-sentry {command}" not in advice()
+
+
+def test_the_audit_leads_with_the_sessions_whose_project_has_notes(world):
+    world.automatic()
+    shop, blog = world.project("shop", CART=""), world.project("blog")
+    for project in (shop, shop, blog):
+        world.did(world.session(world.user), "Edit", project / "a.py")
+    world.session(world.user)
+    report = world.json("audit")
+    assert (report["without_memory"], report["lost_memory"]) == (4, 2)
+    assert world.cli("audit").stdout.startswith("2 of 6 sessions (33%) ran without their project's memory.")
+    saved = world.write(world.root / "audit.json", json.dumps(report))
+    assert world.json("audit", "--merge", saved)["lost_memory"] == 2
+
+    world.configure(shop)
+    assert world.json("audit")["lost_memory"] == 5
+    world.configure(blog)
+    assert world.json("audit")["lost_memory"] == 0

@@ -46,7 +46,7 @@ def test_names_stay_text_and_make_it_a_home_takes_the_exact_one(world, desktop, 
     world.session(folder)
     assert "~/&lt;b&gt;&amp;a_b\\n\\u202e$(x)" in until(desktop.notices)[0]["body"]
     until(lambda: any("~/<b>&a__b\\n\\u202e$(x)" in label for label in desktop.menu()))
-    desktop.choose("Make it a home")
+    desktop.choose("This is a project")
     until(lambda: world.json("home", "list") == [str(world.home), str(folder)])
     until(lambda: "Open Claude Code in" in desktop.menu())
 

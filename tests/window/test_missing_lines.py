@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 from tests.support.world import line
 
 
-def test_the_audit_adds_the_lines_that_an_index_lacks_after_a_preview(world, window):
+def test_a_button_adds_the_lines_that_an_index_lacks_after_a_preview(world, window):
     memory = world.notes(world.home, listed="text")
     world.write(memory / "other.md", "words")
     index = memory / "MEMORY.md"
@@ -13,7 +13,7 @@ def test_the_audit_adds_the_lines_that_an_index_lacks_after_a_preview(world, win
         now = datetime.now(UTC).isoformat()
         file.write(line(attachment=attachment, type="attachment", cwd=str(world.home), timestamp=now))
 
-    driver = window("audit")
+    driver = window("projects")
     driver.press("Add to MEMORY.md…")
     dialog = driver.dialog()
     driver.settle()

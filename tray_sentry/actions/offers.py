@@ -283,8 +283,13 @@ def listing_for(finding: Finding) -> Fix | None:
     return Fix("Add to MEMORY.md", preview)
 
 
+def text_beside_fixes(finding: Finding) -> str:
+    if finding.loss and finding.loss.kind.cure == memory_loss.RELINK:
+        return f"{finding.text}\n{RELINK_ALL_MEANS}"
+    return finding.text
+
+
 def fixes_for(finding: Finding) -> list[Fix]:
-    """Where a second one is offered, RELINK_ALL_MEANS must stand beside it."""
     if finding.loss is None:
         return []
     return _FIXES_BY_CURE[finding.loss.kind.cure](finding.loss, finding.profile)

@@ -53,7 +53,7 @@ def _rows(catalog: Catalog, findings: list[Finding]) -> list[ProjectRow]:
             users[home.memory_id].append(home.path)
     by_path = defaultdict(list)
     for finding in findings:
-        for path in finding.paths:
+        for path in (finding.project, *finding.paths):
             by_path[finding.profile, path].append(finding)
 
     found = []

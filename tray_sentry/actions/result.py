@@ -4,6 +4,13 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
+class Conversation:
+    profile: str
+    folder: str
+    session_id: str
+
+
+@dataclass(frozen=True)
 class Result:
     message: str
     warnings: list[str] = field(default_factory=list)
@@ -12,6 +19,8 @@ class Result:
     """Such as the commands that resume the sessions that were moved."""
     failures: list[str] = field(default_factory=list)
     """Of an action in several steps: those that could not be done, each with the way on."""
+    to_resume: Conversation | None = None
+    """One that can now go on in its project."""
 
     @property
     def text(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from tray_sentry import state, system
-from tray_sentry.actions.result import Result
+from tray_sentry.actions.result import Conversation, Result
 from tray_sentry.audit import survey
 from tray_sentry.audit.findings import Dismissals
 from tray_sentry.core import commands
@@ -93,6 +93,10 @@ def resume(catalog: Catalog, session: Session, home: str = "") -> Result:
     except ProjectUnknown:
         raise Refused("Nothing shows which project that session belongs to.", "Name one with --home.") from None
     return open_claude(profile.layout, folder, session.id)
+
+
+def go_on_with(catalog: Catalog, conversation: Conversation) -> Result:
+    return open_claude(catalog.profile(conversation.profile).layout, conversation.folder, conversation.session_id)
 
 
 def open_home(profile: IndexedProfile, folder: str = "") -> Result:

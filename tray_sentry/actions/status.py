@@ -8,7 +8,7 @@ from tray_sentry.sessions.scanner import WHOLE_STORE
 from tray_sentry.sessions.session import Group, grouped
 from tray_sentry.state import prefs
 
-_RECENT_HOMES = 12
+HOMES_IN_THE_MENU = 12
 
 
 class State(StrEnum):
@@ -21,7 +21,9 @@ class State(StrEnum):
 @dataclass
 class Overview:
     homes: list[str]
-    """Those of the default profile that exist. Of automatic ones, only the last used."""
+    """Those of the default profile that exist. Of many, the last used, and one more than the menu takes."""
+    home_count: int
+    """Of the listed ones."""
     has_auto_homes: bool
     groups: list[Group]
     """Recent misplaced sessions that are not dismissed."""
@@ -59,8 +61,10 @@ def _overview(catalog: Catalog) -> Overview:
         session for session in catalog.misplaced() if session.assessment.needs_a_move and not session.dismissed
     )
     groups = grouped(open_ones, keep=False)
+    homes = catalog.main.homes.usual(HOMES_IN_THE_MENU + 1)
     return Overview(
-        homes=catalog.main.homes.usual(_RECENT_HOMES),
+        homes=homes,
+        home_count=len(homes) if len(homes) <= HOMES_IN_THE_MENU else len(catalog.main.checker.listed.paths()),
         has_auto_homes=catalog.main.config.auto_homes,
         groups=groups,
         unguarded=_why_unguarded(catalog),

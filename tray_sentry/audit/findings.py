@@ -42,6 +42,8 @@ class Finding:
     loss: memory_loss.MemoryLoss | None = None
     silences: tuple[str, ...] = ()
     """The keys of what the hook says about the same, which a dismissal ends too."""
+    project: str = ""
+    """The home that it is about, if that is none of its paths."""
     own_meaning: Meaning | None = None
     """Where it differs from that of its kind."""
 

@@ -23,6 +23,7 @@ def merge(reports: list[Report]) -> Report:
         last_session=max((report.last_session for report in reports if report.last_session), default=None),
         sessions=sum(report.sessions for report in reports),
         without_memory=sum(report.without_memory for report in reports),
+        lost_memory=sum(report.lost_memory for report in reports),
         subagent_transcripts=sum(report.subagent_transcripts for report in reports),
         by_status=dict(statuses.most_common()),
         folders=most_used_first([folder for report in reports for folder in report.folders]),

@@ -98,6 +98,8 @@ class Report:
     last_session: str | None
     sessions: int
     without_memory: int
+    lost_memory: int
+    """Those of them whose project has notes."""
     subagent_transcripts: int
     by_status: dict[str, int]
     folders: list[FolderRow]
@@ -115,11 +117,11 @@ class Report:
         if not self.sessions:
             return "There are no sessions to audit."
         if self.has_homes:
-            what = "ran without their project's memory"
-        else:
-            what = "ran with no notes in their memory folder"
-        share = self.without_memory / self.sessions
-        return f"{self.without_memory:,} of {self.sessions:,} sessions ({share:.0%}) {what}."
+            return f"{self._share(self.lost_memory)} ran without their project's memory."
+        return f"{self._share(self.without_memory)} ran with no notes in their memory folder."
+
+    def _share(self, count: int) -> str:
+        return f"{count:,} of {self.sessions:,} sessions ({count / self.sessions:.0%})"
 
     @property
     def basis(self) -> str:
@@ -128,7 +130,11 @@ class Report:
         first = _day_of(self.first_session)
         last = _day_of(self.last_session)
         span = first if first == last else f"{first} to {last}"
-        return f"{span}, without subagents"
+        basis = f"{span}, without subagents"
+        others = self.without_memory - self.lost_memory
+        if self.has_homes and others:
+            return f"{basis}. {others:,} more started in a wrong folder, and missed no known notes."
+        return basis
 
 
 def _day_of(moment: str) -> str:

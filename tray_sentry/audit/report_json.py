@@ -26,6 +26,7 @@ def as_json(report: Report) -> Json:
         "last_session": report.last_session,
         "sessions": report.sessions,
         "without_memory": report.without_memory,
+        "lost_memory": report.lost_memory,
         "subagent_transcripts": report.subagent_transcripts,
         "by_status": report.by_status,
         "folders": [_folder_as_json(row) for row in report.folders],
@@ -99,6 +100,7 @@ _REPORT: dict[str, Test] = {
     "machine": _is_text,
     "sessions": _is_count,
     "without_memory": _optional(_is_count),
+    "lost_memory": _optional(_is_count),
     "subagent_transcripts": _is_count,
     "has_homes": _optional(_is_flag),
     "by_status": _is_counts,
@@ -151,6 +153,7 @@ def read(record: Any) -> Report:
     without_memory = record.get("without_memory")
     if without_memory is None:
         without_memory = record["by_status"].get(rule.HOMELESS, 0)
+    lost_memory = record.get("lost_memory")  # A machine on an earlier release does not tell.
     return Report(
         machine=machine,
         has_homes=record.get("has_homes") is not False,
@@ -158,6 +161,7 @@ def read(record: Any) -> Report:
         last_session=record.get("last_session"),
         sessions=record["sessions"],
         without_memory=without_memory,
+        lost_memory=without_memory if lost_memory is None else min(lost_memory, without_memory),
         subagent_transcripts=record["subagent_transcripts"],
         by_status=record["by_status"],
         folders=[_read_folder(row, machine) for row in _checked_rows(record, "folders", _FOLDER)],

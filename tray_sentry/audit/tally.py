@@ -12,8 +12,10 @@ from tray_sentry.core import rule
 from tray_sentry.core.entrypoints import is_a_script
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.sessions.index import Row
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import How, Session, iso
+from tray_sentry.sessions.work_reader import WorkReader
 
 _LATEST_PRINTABLE_TIME = 32e9
 
@@ -33,6 +35,7 @@ class _Tally:
     """The sessions of one start folder. Building a `Session` for each of thousands would be slow."""
 
     latest: Session
+    rows: list[Row] = field(default_factory=list)
     starts: list[float] = field(default_factory=list)
     last_used: float = 0.0
     by_entrypoint: Counter[str] = field(default_factory=Counter)
@@ -63,6 +66,17 @@ def _lacks_memory(session: Session, note_count: int) -> bool:
     return session.assessment.misplaced and rule.MEMORY in session.assessment.loses
 
 
+def _lost_notes(profile: IndexedProfile, tally: _Tally) -> int:
+    """How many of its sessions belong to a project that has notes. Where the folder does not tell, their work does."""
+    if tally.latest.suggested:
+        by_project = Counter({tally.latest.suggested: len(tally.rows)})
+    else:
+        sessions = [profile.sessions.of_row(row) for row in tally.rows]
+        WorkReader(profile).update(sessions)
+        by_project = Counter(session.project for session in sessions if rule.MEMORY in session.assessment.loses)
+    return sum(count for home, count in by_project.items() if home and profile.verdicts.place(home).count_notes())
+
+
 class _Count:
     """The making of one report."""
 
@@ -73,6 +87,7 @@ class _Count:
         self._starts: list[float] = []
         self._statuses: Counter[str] = Counter()
         self._weeks = WeekCounter()
+        self._lost_memory = 0
 
     def report(self, catalog: Catalog, found: list[Finding]) -> Report:
         folders = []
@@ -89,6 +104,7 @@ class _Count:
             last_session=iso(max(self._starts)) if self._starts else None,
             sessions=len(self._seen_ids),
             without_memory=sum(folder.without_memory for folder in folders),
+            lost_memory=self._lost_memory,
             subagent_transcripts=subagents,
             by_status=dict(self._statuses.most_common()),
             folders=most_used_first(folders),
@@ -115,8 +131,10 @@ class _Count:
             self._seen_ids.add(row.id)
             key = row.folder or row.bucket
             if key not in tallies:
-                tallies[key] = _Tally(profile.sessions.of_row(row))
+                by_its_folder = profile.verdicts.assess(row.folder, row.bucket)
+                tallies[key] = _Tally(replace(profile.sessions.of_row(row), assessment=by_its_folder))
             tally = tallies[key]
+            tally.rows.append(row)
             tally.starts.append(row.started)
             tally.last_used = max(tally.last_used, row.modified)
             tally.by_entrypoint[row.entrypoint] += 1
@@ -132,6 +150,7 @@ class _Count:
             lacks_memory = _lacks_memory(tally.latest, note_counts[memory_dir])
             if lacks_memory:
                 without_memory += len(tally.starts)
+                self._lost_memory += _lost_notes(profile, tally)
             self._add_to_weeks(tally.starts, lacks_memory)
         latest = tallies[0].latest
         advice = adviser.on(_typical(tallies))

@@ -71,7 +71,7 @@ def status(as_json: bool) -> None:
     view = overview(catalog)
     config = catalog.main.config
     seen_here = [str(problem) for problem in catalog.problems()]
-    seen_by_daemon = [str(problem) for problem in beat.problems] if beat else []
+    seen_by_daemon = [*map(str, beat.problems), *beat.findings] if beat else []
     if as_json:
         problems = list(dict.fromkeys(seen_here + seen_by_daemon))
         print_json(_status_as_json(beat, view, config, problems))
@@ -133,7 +133,9 @@ def snooze(duration: str) -> None:
 
 
 @click.command()
-@click.option("--page", type=click.Choice(["sessions", "audit", "settings", "health"]), help="The page to show.")
+@click.option(
+    "--page", type=click.Choice(["sessions", "projects", "audit", "settings", "health"]), help="The page to show."
+)
 @click.option("--rescue", metavar="FOLDER", default="", help="Offer to move that folder's sessions to their project.")
 @click.option("--session", "session_ids", multiple=True, hidden=True)
 @click.option("--undo", is_flag=True, help="Offer to undo the last rescue.")

@@ -191,7 +191,7 @@ def _make_waiting_moves() -> None:
         from tray_sentry.actions.moves import live
 
         for result in live.move_exited():
-            warn(result.text)
+            warn(" ".join([result.text, *(f"To go on with it: {command}" for command in result.data)]))
 
 
 def _mention_interrupted_rescue() -> None:

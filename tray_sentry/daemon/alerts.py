@@ -1,6 +1,6 @@
 """Which new sessions become notifications, and what those say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tray_sentry import state
 from tray_sentry.audit.advice import for_a_script
@@ -19,6 +19,7 @@ BURST = 5.0
 DAY = 86400
 _PATH_LENGTH = 52
 _MAX_NAMED = 3
+_MAX_KEPT_TRUE = 20
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Alerts:
         self._catalog = catalog
         self._notices = catalog.notices
         self._burst: dict[tuple[str, str], Group] = {}
+        self._shown: dict[str, Alert] = {}
+        """By tag."""
         self.is_waiting = False
         self.quiet_until = 0.0
 
@@ -64,7 +67,13 @@ class Alerts:
             return None
         lines = [f"It started in {folder_label(session.folder, _PATH_LENGTH)}.", messages.not_loaded(verdict)]
         title = f"A session is working in {folder_name(session.project)}, but started elsewhere"
-        return Alert(title, "\n".join(filter(None, lines)), grouped([session]), session.id)
+        return self._noted(Alert(title, "\n".join(filter(None, lines)), grouped([session]), session.id))
+
+    def _noted(self, alert: Alert) -> Alert:
+        self._shown[alert.tag] = alert
+        if len(self._shown) > _MAX_KEPT_TRUE:
+            del self._shown[next(iter(self._shown))]
+        return alert
 
     def _gets_the_memory(self, session: Session, prefs: Prefs) -> bool:
         """An edit is in the transcript before it is permitted, and the plugin adds the memory only after it."""
@@ -109,20 +118,58 @@ class Alerts:
     def take(self, uptime: float) -> Alert | None:
         if not self.is_waiting or uptime < self.quiet_until:
             return None
+        has_waited = _total(list(self._burst.values())) > 1
         self.is_waiting = False
         self.quiet_until = uptime + BURST
-        groups = sorted(self._burst.values(), key=lambda group: -group.count)
+        # Some may have been moved or dismissed while they waited.
+        groups = (
+            self._still_open(list(self._burst.values()))
+            if has_waited
+            else [replace(group) for group in self._burst.values()]
+        )
+        return self._noted(self._about(groups)) if groups else None
+
+    def _about(self, groups: list[Group]) -> Alert:
         if len(groups) > 1:
-            return _about_several(groups)
+            return _about_several(sorted(groups, key=lambda group: -group.count))
         return _about_one(groups[0], self._catalog.profile(groups[0].latest.profile))
+
+    def revisions(self) -> dict[str, Alert | None]:
+        """By tag, for those of whose sessions some have been dealt with: what is left of each."""
+        revised: dict[str, Alert | None] = {}
+        for tag, alert in list(self._shown.items()):
+            groups = self._still_open(alert.groups)
+            if not groups:
+                del self._shown[tag]
+                revised[tag] = None
+            elif _total(groups) < _total(alert.groups):
+                revised[tag] = self._noted(self._about(groups))
+        return revised
+
+    def _still_open(self, groups: list[Group]) -> list[Group]:
+        """A group that lists no sessions goes by its latest."""
+        found = []
+        for group in groups:
+            sessions = [
+                self._catalog.profile(each.profile).sessions.again(each) for each in group.sessions or [group.latest]
+            ]
+            still_open = [each for each in sessions if each and each.assessment.alarming and not each.dismissed]
+            if still_open and group.sessions:
+                found.append(Group(group.folder, still_open[-1], len(still_open), sessions=still_open))
+            elif still_open:
+                found.append(replace(group))
+        return found
+
+
+def _total(groups: list[Group]) -> int:
+    return sum(group.count for group in groups)
 
 
 def _about_several(groups: list[Group]) -> Alert:
     lines = [f"{folder_label(group.folder, _PATH_LENGTH)}: {group.count:,}" for group in groups[:_MAX_NAMED]]
     if len(groups) > _MAX_NAMED:
         lines.append(f"and {counted(len(groups) - _MAX_NAMED, 'more folder')}")
-    total = sum(group.count for group in groups)
-    return Alert(f"{total:,} sessions started in wrong folders", "\n".join(lines), groups)
+    return Alert(f"{_total(groups):,} sessions started in wrong folders", "\n".join(lines), groups)
 
 
 def _who(group: Group) -> str:
@@ -132,13 +179,13 @@ def _who(group: Group) -> str:
 
 
 def _about_one(group: Group, profile: IndexedProfile) -> Alert:
-    session = group.latest
+    session = next((each for each in reversed(group.sessions) if not each.headless), group.latest)
     verdict = session.assessment.verdict
     assert verdict is not None
     if session.headless:
         step = for_a_script(session, profile.layout.disk.user_dir).text
     elif not (verdict.suggested or profile.config.auto_homes) and profile.checker.is_project_of_its_own(verdict):
-        step = "It is not one of the projects that you listed. If you work here, make it a home."
+        step = "It is not one of the projects that you listed. If you work here, add it."
     else:
         step = messages.where_to_start(verdict, profile.checker.choices(session.folder), _PATH_LENGTH)
     lines = [f"Started in {folder_label(group.folder, _PATH_LENGTH)}.", messages.not_loaded(verdict), step]

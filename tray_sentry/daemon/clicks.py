@@ -4,9 +4,11 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from tray_sentry.actions import processes
+from tray_sentry.actions import history, offers, processes, sessions
 from tray_sentry.actions.offers import Offer, Selection
 from tray_sentry.actions.result import Result
+from tray_sentry.audit.findings import Finding
+from tray_sentry.audit.kinds import Remedy
 from tray_sentry.daemon.context import Context
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import log
@@ -24,9 +26,8 @@ class Clicks:
         except Exception as error:
             self._context.reporter.message("That did not work", log.explain(error))
             return
-        remarks = [*result.warnings, *result.failures]
-        if remarks:
-            self._context.reporter.message(result.message, " ".join(remarks))
+        if result.warnings or result.failures:
+            self._context.reporter.outcome(result)
 
     def to(self, action: Callable[[Catalog], Result], is_slow: bool = False) -> Action:
         """What a click calls."""
@@ -37,6 +38,14 @@ class Clicks:
 
     def to_offer(self, offer: Offer, selection: Selection) -> Action:
         return self.to(lambda catalog: offer.run(catalog, selection), offer.is_slow)
+
+    def for_finding(self, finding: Finding) -> list[tuple[str, Action]]:
+        """Each fix that takes one click, and then Dismiss."""
+        buttons = [(fix.label, self.to(fix.run, is_slow=True)) for fix in offers.fixes_for(finding)]
+        if Remedy.KEEP_HISTORY in finding.meaning.remedies:
+            buttons.append((history.BUTTON, self.to(history.keep_apart, is_slow=True)))
+        buttons.append(("Dismiss", self.to(partial(sessions.dismiss_findings, ids=[finding.id]))))
+        return buttons
 
     def to_window(self, page: str, *arguments: str) -> Action:
         return self.to(lambda catalog: processes.open_window(page, *arguments), is_slow=True)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from tray_sentry.audit.findings import Finding
 from tray_sentry.daemon import watcher
 from tray_sentry.daemon.alerts import Alerts
 from tray_sentry.daemon.reporter import Reporter
@@ -25,6 +26,8 @@ class Context:
         self.is_menu_stale = True
         self.is_reviewing = False
         self.review_problems: list[Problem] = []
+        self.reviewed_findings: dict[str, Finding] = {}
+        self.announced_losses: dict[str, Finding] = {}
         self.scale = 1.0
         """The catalog's, as of the last sweep."""
         self.at_close = ExitStack()
@@ -61,6 +64,11 @@ class Context:
     @property
     def answering(self) -> list[WatchedProfile]:
         return [watched for watched in self.watched if watched.profile.is_answering]
+
+    @property
+    def standing_findings(self) -> list[Finding]:
+        """Those that are announced, and neither cured nor dismissed."""
+        return [*self.reviewed_findings.values(), *self.announced_losses.values()]
 
     # For any thread
 

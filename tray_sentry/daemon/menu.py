@@ -4,7 +4,8 @@ import textwrap
 
 from tray_sentry.actions import offers, sessions, switches
 from tray_sentry.actions.moves import undo
-from tray_sentry.actions.status import Overview, State
+from tray_sentry.actions.status import HOMES_IN_THE_MENU, Overview, State
+from tray_sentry.audit.findings import Finding
 from tray_sentry.core.text import age, counted, day_and_time, folder_label, folder_name, listed, short_path
 from tray_sentry.daemon.clicks import Clicks
 from tray_sentry.errors import Problem
@@ -13,7 +14,7 @@ from tray_sentry.sessions.session import Group, Session, grouped
 from tray_sentry.system.tray import Entry, TrayState
 
 MAX_FOLDERS = 8
-MAX_HOMES = 30
+MAX_FINDINGS = 4
 MAX_RUNNING = 5
 _MAX_PROBLEMS = 2
 _MAX_ON_BADGE = 10
@@ -22,7 +23,7 @@ _SEPARATOR = Entry()
 _UNDO_OFFERED = 86400
 
 
-def _image_and_summary(overview: Overview, problems: list[Problem], now: float) -> tuple[str, str]:
+def _image_and_summary(overview: Overview, needs_attention: bool, now: float) -> tuple[str, str]:
     match overview.state(now):
         case State.NOT_GUARDING:
             return "unguarded", f"Not guarding: {overview.unguarded}"
@@ -31,35 +32,40 @@ def _image_and_summary(overview: Overview, problems: list[Problem], now: float) 
         case State.ALERT:
             image = f"badge-{min(overview.unseen, _MAX_ON_BADGE)}"
             return image, f"{counted(overview.unseen, 'new session')} in the wrong folder"
-    image = "notice" if problems else "guarding"
+    image = "notice" if needs_attention else "guarding"
     return image, f"Guarding {_what_is_guarded(overview)}"
 
 
 def _what_is_guarded(overview: Overview) -> str:
     if overview.has_auto_homes:
         return "all your projects"
-    if len(overview.homes) == 1:
+    if overview.home_count == 1:
         return folder_name(overview.homes[0])
-    return counted(len(overview.homes), "project")
+    return counted(overview.home_count, "project")
 
 
-def tray_state(overview: Overview, problems: list[Problem], now: float, clicks: Clicks) -> TrayState:
-    image, summary = _image_and_summary(overview, problems, now)
+def tray_state(
+    overview: Overview, problems: list[Problem], findings: list[Finding], now: float, clicks: Clicks
+) -> TrayState:
+    concerns = [*map(str, problems), *map(_label_of, findings)]
+    image, summary = _image_and_summary(overview, bool(concerns), now)
     entries = [
         Entry(summary),
         *_problems(overview, problems, clicks),
+        *_findings(findings, clicks),
         _SEPARATOR,
         *_sessions(overview, now, clicks),
         *_suggestions(now, clicks),
         _SEPARATOR,
         *_homes(overview, clicks),
-        Entry("Sessions and audit…", clicks.to_window("sessions")),
+        Entry("Projects…", clicks.to_window("projects")),
+        Entry("Sessions…", clicks.to_window("sessions")),
         Entry("Settings…", clicks.to_window("settings")),
         _snooze(overview, now, clicks),
         _SEPARATOR,
         Entry("Quit", clicks.quit),
     ]
-    tooltip = f"{summary}\n{problems[0]}" if problems else summary
+    tooltip = f"{summary}\n{concerns[0]}" if concerns else summary
     return TrayState(image, overview.unseen, tooltip, entries)
 
 
@@ -72,6 +78,26 @@ def _problems(overview: Overview, problems: list[Problem], clicks: Clicks) -> li
         entries.append(Entry(f"⚠ {first}", clicks.to_window("health")))
         entries += [Entry(line) for line in rest]
     return entries
+
+
+def _label_of(finding: Finding) -> str:
+    return f"{finding.meaning.title}: {folder_name(finding.project or finding.suggestion or finding.paths[0])}"
+
+
+def _findings(findings: list[Finding], clicks: Clicks) -> list[Entry]:
+    entries = [_finding(finding, clicks) for finding in findings[:MAX_FINDINGS]]
+    more = len(findings) - MAX_FINDINGS
+    if more > 0:
+        entries.append(Entry(f"{counted(more, 'more finding')}…", clicks.to_window("projects")))
+    return entries
+
+
+def _finding(finding: Finding, clicks: Clicks) -> Entry:
+    children = [Entry(line) for line in textwrap.wrap(offers.text_beside_fixes(finding), 64, max_lines=8)]
+    children.append(_SEPARATOR)
+    *fixes, dismiss = [Entry(label, action) for label, action in clicks.for_finding(finding)]
+    children += [*fixes, Entry("Show it…", clicks.to_window("projects")), dismiss]
+    return Entry(f"⚠ {_label_of(finding)}", children=children, subject=finding.id)
 
 
 def _suggestions(now: float, clicks: Clicks) -> list[Entry]:
@@ -142,5 +168,7 @@ def _homes(overview: Overview, clicks: Clicks) -> list[Entry]:
 
     if len(overview.homes) == 1:
         return [entry(offers.open_label(overview.homes[0]), overview.homes[0])]
-    choices = [entry(short_path(home, 60), home) for home in overview.homes[:MAX_HOMES]]
+    choices = [entry(short_path(home, 60), home) for home in overview.homes[:HOMES_IN_THE_MENU]]
+    if len(overview.homes) > HOMES_IN_THE_MENU:
+        choices += [_SEPARATOR, Entry(offers.ALL_PROJECTS, clicks.to_window("projects"))]
     return [Entry("Open Claude Code in", children=choices)] if choices else []

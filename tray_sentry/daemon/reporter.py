@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from tray_sentry.actions.result import Result
 from tray_sentry.actions.status import Overview
 from tray_sentry.audit.findings import TITLES, Finding
 from tray_sentry.core.commands import runnable
@@ -34,11 +35,20 @@ class Reporter:
 
     def finding(self, finding: Finding) -> None: ...
 
-    def message(self, title: str, body: str) -> None: ...
+    def revise(self, alert: Alert) -> None:
+        """In place of the one with its tag, if that still shows."""
+
+    def withdraw(self, tag: str) -> None: ...
+
+    def message(self, title: str, body: str, tag: str = "") -> None:
+        """Something is wrong."""
+
+    def outcome(self, result: Result) -> None:
+        """Of a click, or of a move that has waited."""
 
     def follow_link(self, token: str) -> None: ...
 
-    def show(self, overview: Overview, problems: list[Problem], now: float) -> None: ...
+    def show(self, overview: Overview, problems: list[Problem], findings: list[Finding], now: float) -> None: ...
 
 
 class TextReporter(Reporter):

@@ -5,7 +5,7 @@ import time
 
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Depth, Job, Timer, contained, in_each_profile
-from tray_sentry.daemon.jobs import changes, problems, requests, sessions, tidying
+from tray_sentry.daemon.jobs import announced_losses, changes, problems, requests, sessions, tidying, withdrawing
 from tray_sentry.daemon.jobs.auto_moves import AutoMoves
 from tray_sentry.daemon.jobs.exits import Exits
 from tray_sentry.daemon.jobs.loading import NewRecords
@@ -82,6 +82,7 @@ def jobs(context: Context, lock: Lock | None, is_service: bool) -> list[Job]:
         Job(Depth.LOOK, in_each_profile("note the new sessions in", records.note_starts)),
         Job(Depth.LOOK, in_each_profile("read what was loaded in", records.read)),
         Job(records.while_one_is_being_written, in_each_profile("read what was loaded in", records.read)),
+        Job(Depth.SWEEP, contained("check again what was not loaded", announced_losses.look_again)),
         # Projects
         Job(Depth.SWEEP, changes.measure_scale),
         Job(Depth.LOOK, in_each_profile("note the use of a project in", reviews.note_starts)),
@@ -91,6 +92,8 @@ def jobs(context: Context, lock: Lock | None, is_service: bool) -> list[Job]:
         # How things stand
         Job(Depth.LOOK, problems.gather),
         Job(Depth.LOOK, contained("tell of a problem", teller.tell)),
+        Job(Depth.LOOK, contained("update a notification", withdrawing.revise_alerts)),
+        Job(Depth.LOOK, contained("withdraw a notification", withdrawing.Concerns().withdraw_the_settled)),
         Job(Depth.LOOK, Publisher(is_service).publish),
         Job(Depth.LOOK, contained("update the tray's menu", TrayUpdater().update)),
     ]

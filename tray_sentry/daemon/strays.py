@@ -29,6 +29,8 @@ class Strays:
         self._profile = profile
         self._followed: dict[str, _Stray] = {}
         self._reader = WorkReader(profile)
+        self.has_news = False
+        """In the last look, one of them had touched further folders."""
 
     def __bool__(self) -> bool:
         return bool(self._followed)
@@ -49,6 +51,7 @@ class Strays:
     def with_a_new_project(self, now: float) -> Iterator[Session]:
         """Each session is given once, when its project first shows."""
         notices = self._profile.records.notices
+        self.has_news = False
         for name, stray in list(self._followed.items()):
             is_fresh = stray.session is None
             stray.session = stray.session or self._profile.sessions.with_id(name)
@@ -72,6 +75,7 @@ class Strays:
         has_touched_more = touches.as_json(work.touched) != touched
         if has_touched_more:  # Other growth is not worth a write, and is cheap to read again.
             self._reader.save({session.id: work})
+            self.has_news = True
         may_have_made_a_project = bool(work.touched) and not session.project and work.reading.offset != offset
         if has_touched_more or may_have_made_a_project:
             self._profile.reconsider(work.touched)

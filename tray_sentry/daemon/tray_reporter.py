@@ -1,16 +1,18 @@
 """The daemon's news as a tray icon and notifications."""
 
-from tray_sentry.actions import history, offers, processes, sessions
+from functools import partial
+
+from tray_sentry.actions import offers, processes, sessions
+from tray_sentry.actions.result import Result
 from tray_sentry.actions.status import Overview
 from tray_sentry.audit.findings import TITLES, Finding
-from tray_sentry.audit.kinds import Remedy
 from tray_sentry.daemon import menu
 from tray_sentry.daemon.alerts import Alert
 from tray_sentry.daemon.clicks import Clicks
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.worker import Worker
 from tray_sentry.errors import Problem
-from tray_sentry.system.tray import Notice, Tray, TrayState
+from tray_sentry.system.tray import Notice, Tone, Tray, TrayState
 
 
 class TrayReporter(Reporter):
@@ -36,27 +38,57 @@ class TrayReporter(Reporter):
         self._tray.follow_link(token)
 
     def alert(self, alert: Alert) -> None:
+        self._tray.announce(self._notice_of(alert))
+
+    def revise(self, alert: Alert) -> None:
+        self._tray.revise(self._notice_of(alert))
+
+    def _notice_of(self, alert: Alert) -> Notice:
         clicks = self._clicks
         groups = alert.groups
         buttons = [(offer.label(groups), clicks.to_offer(offer, groups)) for offer in offers.on_notification(groups)]
-        self._tray.announce(Notice(alert.title, alert.body, clicks.to_window("sessions"), buttons, alert.tag))
+        return Notice(alert.title, alert.body, clicks.to_window("sessions"), buttons, alert.tag)
+
+    def withdraw(self, tag: str) -> None:
+        self._tray.withdraw(tag)
 
     def finding(self, finding: Finding) -> None:
         clicks = self._clicks
-        buttons = [(fix.label, clicks.to(fix.run, is_slow=True)) for fix in offers.fixes_for(finding)]
-        text = f"{finding.text}\n{offers.RELINK_ALL_MEANS}" if len(buttons) > 1 else finding.text
-        if Remedy.KEEP_HISTORY in finding.meaning.remedies:
-            buttons.append((history.BUTTON, clicks.to(history.keep_apart, is_slow=True)))
-        buttons.append(("Dismiss", clicks.to(lambda catalog: sessions.dismiss_findings(catalog, [finding.id]))))
-        self._tray.announce(Notice(TITLES[finding.kind], text, clicks.to_window("audit"), buttons, finding.id))
+        buttons = clicks.for_finding(finding)
+        self._tray.announce(
+            Notice(
+                TITLES[finding.kind],
+                offers.text_beside_fixes(finding),
+                clicks.to_window("projects"),
+                buttons,
+                finding.id,
+            )
+        )
 
-    def message(self, title: str, body: str) -> None:
-        self._tray.announce(Notice(title, body, self._clicks.to_window("health")))
+    def message(self, title: str, body: str, tag: str = "") -> None:
+        self._tray.announce(Notice(title, body, self._clicks.to_window("health"), tag=tag))
 
-    def show(self, overview: Overview, problems: list[Problem], now: float) -> None:
-        source = (overview, problems, overview.state(now), now // 60)  # Ages are shown to the minute.
+    def outcome(self, result: Result) -> None:
+        body = " ".join([*result.warnings, *result.failures])
+        if result.failures:
+            self.message(result.message, body)
+            return
+        buttons = []
+        if result.to_resume:
+            resume = partial(sessions.go_on_with, conversation=result.to_resume)
+            buttons.append(("Resume", self._clicks.to(resume, is_slow=True)))
+        self._tray.announce(Notice(result.message, body, self._clicks.to_window("sessions"), buttons, tone=Tone.GOOD))
+
+    def show(self, overview: Overview, problems: list[Problem], findings: list[Finding], now: float) -> None:
+        source = (
+            overview,
+            problems,
+            [finding.as_row() for finding in findings],
+            overview.state(now),
+            now // 60,
+        )  # Ages are shown to the minute.
         if source != self._drawn_from:
-            state = menu.tray_state(overview, problems, now, self._clicks)
+            state = menu.tray_state(overview, problems, findings, now, self._clicks)
             self._drawn_from = source
             if state != self._state:
                 self._state = state

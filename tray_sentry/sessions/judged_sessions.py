@@ -82,6 +82,17 @@ class JudgedSessions:
         rows = self._index.with_id(self._root, session_id)
         return self.of_row(rows[0]) if rows else None
 
+    def again(self, session: Session) -> Session | None:
+        """As it is now, with its work as far as that was read. None if it has left nothing behind."""
+        for launched in self.without_transcript():
+            if launched.key == session.key:
+                return launched
+        rows = self._index.with_id(self._root, session.id)
+        if not rows:
+            return None
+        work = self._index.work(self._root, [session.id]).get(session.id, StoredWork())
+        return self._from_row(rows[0], self._notices.of(session.id), work, may_have_added_memory=True)
+
     def of_row(self, row: Row) -> Session:
         """Without its work."""
         return self._from_row(row, self._notices.of(row.id), StoredWork(), may_have_added_memory=True)

@@ -32,6 +32,8 @@ class Heartbeat:
     problems: list[Problem] = field(default_factory=list)
     own_problems: list[Problem] = field(default_factory=list)
     """Those of `problems` that a command in a terminal may not have: it has other rights, and shows no tray."""
+    findings: list[str] = field(default_factory=list)
+    """The messages of those that were announced, and still stand."""
     is_service: bool = False
     """It was started at login without a tray, and gives way to one that has a tray."""
     is_reviewing: bool = False

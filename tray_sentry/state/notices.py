@@ -36,6 +36,7 @@ class Topic(StrEnum):
     DISMISSED_FINDING = "dismissed-finding"
     LOADED_FILE = "loaded"
     FILE_NOT_LOADED = "not-loaded"
+    ANNOUNCED_LOSS = "announced-loss"
     HEADLESS_FOLDER = "headless"
     TEMPORARY_SOURCE = "temporary"
     # These three are by profile, for `state.watermark`.

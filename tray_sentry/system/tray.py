@@ -116,6 +116,20 @@ class Tray:
     def announce(self, notice: Notice) -> None:
         self.call_in_loop(lambda: self.show_notice(notice))
 
+    def revise(self, notice: Notice) -> None:
+        """Puts it in place of the one with its tag, but brings back none that has been closed."""
+        self.call_in_loop(lambda: self._revise_notice(notice))
+
+    def _revise_notice(self, notice: Notice) -> None:
+        if self.is_showing(notice.tag):
+            self.show_notice(notice)
+        else:
+            self.remove_notice(notice.tag)
+
+    def is_showing(self, tag: str) -> bool:
+        """False where the system does not tell."""
+        return False
+
     def withdraw(self, tag: str) -> None:
         """Takes back the notice with this tag. Does nothing if there is none, or the person has closed it."""
         if tag:

@@ -157,7 +157,7 @@ class SessionTable(widgets.Table):
             return "bad"
         return "" if any(map(self.project_of, row.sessions)) else "muted"
 
-    def _name(self, row: Row) -> str:
+    def _label_of(self, row: Row) -> str:
         if row.is_fold:
             arrow = "▾" if row.key in self._unfolded else "▸"
             return f"{arrow} {counted(len(row.sessions), 'run')} by scripts"
@@ -177,6 +177,6 @@ class SessionTable(widgets.Table):
             row.when,
             size(sum(session.size for session in row.sessions)),
         )
-        item = self.insert("", "end", text=self._name(row), values=cells, tags=[self._role(row)])
+        item = self.insert("", "end", text=self._label_of(row), values=cells, tags=[self._role(row)])
         self._rows[item] = row
         return item

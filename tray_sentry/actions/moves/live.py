@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from tray_sentry.actions.moves import rescue, signals, undo
 from tray_sentry.actions.moves.preview import quietly
-from tray_sentry.actions.result import Result
+from tray_sentry.actions.result import Conversation, Result
 from tray_sentry.claude import running
 from tray_sentry.claude.open_sessions import OpenSessions
 from tray_sentry.claude.profile import all_layouts, layout_for
@@ -91,7 +91,9 @@ def move_exited() -> list[Result]:
             continue
         except (Refused, OSError) as error:
             hint = error.command_hint if isinstance(error, Interrupted) else ""
-            results.append(Result(f"{session_label(request.session_id)} was not moved.", [f"{describe(error)} {hint}"]))
+            results.append(
+                Result(f"{session_label(request.session_id)} was not moved.", failures=[f"{describe(error)} {hint}"])
+            )
         move_requests.remove(request.session_id)
     return [result for result in results if result.message]
 
@@ -109,7 +111,10 @@ def _undo_ended(request: MoveRequest) -> Result:
         return Result("")
     remarks = journal.undo(moved, quietly, must_be_latest=False)
     name = session_label(request.session_id)
-    return Result(f"{name} has exited, and was moved back to {short_path(request.to)}.", remarks)
+    conversation = Conversation(request.profile, request.to, request.session_id)
+    return Result(
+        f"{name} has exited, and was moved back to {short_path(request.to)}.", remarks, to_resume=conversation
+    )
 
 
 def _move_ended(catalog: Catalog, session_id: str, profile: str, home: str) -> Result:
@@ -121,5 +126,5 @@ def _move_ended(catalog: Catalog, session_id: str, profile: str, home: str) -> R
         return Result("")
     result = preview.carry_out(catalog, is_fresh=True)
     message = f"{session_label(session_id)} has exited, and was moved to {short_path(home)}."
-    how_to_go_on = [f"To go on with it: {command}" for command in result.data]
-    return Result(message, [*preview.warnings, *result.warnings, *how_to_go_on])
+    warnings = [*preview.warnings, *result.warnings]
+    return Result(message, warnings, result.data, to_resume=Conversation(profile, home, session_id))

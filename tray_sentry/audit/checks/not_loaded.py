@@ -68,6 +68,7 @@ def _finding(profile: IndexedProfile, owner: str, project: str, losses: list[Los
         concerns_home=not first.is_deliberate,
         subject=f"{owner}\0{first.cause.name}",
         profile=profile.root,
+        project="" if first.part == Part.USER else project,
         items=paths,
         silences=tuple(gaps.key_of(loss.path) for loss in losses if loss.part == Part.PROJECT),
     )
@@ -76,7 +77,7 @@ def _finding(profile: IndexedProfile, owner: str, project: str, losses: list[Los
         finding.cause = f"{folder_name(project)}'s MEMORY.md does not list {counted(len(paths), 'note')}: {names}."
         finding.advice = Advice(
             "Claude hears only of the notes that have a line there.",
-            "`tray-sentry settings --page audit` has a button that adds the lines.",
+            "`tray-sentry settings --page projects` has a button that adds the lines.",
         )
         finding.memory_dirs = (owner,)
     elif len(paths) > 1:

@@ -46,6 +46,6 @@ class Exits:
             results = live.move_exited()
         except Exception as error:
             self._failed |= ids
-            results = [Result("A session that has exited was not moved.", [log.explain(error)])]
+            results = [Result("A session that has exited was not moved.", failures=[log.explain(error)])]
         for result in results:
-            context.report_back(partial(context.reporter.message, result.message, " ".join(result.warnings)))
+            context.report_back(partial(context.reporter.outcome, result))

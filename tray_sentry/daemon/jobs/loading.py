@@ -12,6 +12,7 @@ from tray_sentry.core import identity
 from tray_sentry.core.layout import Place
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Step
+from tray_sentry.daemon.jobs import announced_losses
 from tray_sentry.daemon.watched_profile import WatchedProfile
 from tray_sentry.loaded.comparison import Comparison, compare, whole_files
 from tray_sentry.loaded.losses import Cause, Loss, Part
@@ -131,6 +132,7 @@ def _tell(context: Context, profile: IndexedProfile, comparison: Comparison) -> 
         findings = findings[:1]
     for finding in findings:
         context.reporter.finding(finding)
+        announced_losses.add(context, comparison.start, finding)
 
 
 def _is_worth_telling(loss: Loss, history: LoadedFiles) -> bool:

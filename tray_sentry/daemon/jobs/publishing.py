@@ -33,6 +33,7 @@ class Publisher:
             watching={watched.profile.root: str(watched.mode) for watched in context.watched},
             problems=step.all_problems,
             own_problems=own_problems,
+            findings=[finding.message for finding in context.standing_findings],
             is_service=self._is_service,
             is_reviewing=context.is_reviewing,
         )
@@ -58,4 +59,4 @@ class TrayUpdater:
         if context.is_menu_stale or self._overview is None:
             self._overview = overview(context.catalog)
             context.is_menu_stale = False
-        context.reporter.show(self._overview, step.all_problems, step.now)
+        context.reporter.show(self._overview, step.all_problems, context.standing_findings, step.now)

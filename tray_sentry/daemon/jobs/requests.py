@@ -1,5 +1,6 @@
 """What other processes and threads have asked of the worker."""
 
+from tray_sentry.actions.result import Result
 from tray_sentry.core import messages
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Depth, Step
@@ -28,6 +29,7 @@ def _answer(context: Context, step: Step, request: str) -> None:
         step.is_answer_awaited = True
         step.deepen(Depth.REVIEW)
     elif request == inbox.TEST_NOTIFICATION:
-        context.reporter.message(*messages.TEST_NOTICE)
+        title, body = messages.TEST_NOTICE
+        context.reporter.outcome(Result(title, [body]))
     elif request.startswith(inbox.LINK):
         context.reporter.follow_link(request.removeprefix(inbox.LINK))

@@ -28,8 +28,6 @@ class Reviews:
         self._is_urgent = False
         self._has_store_changed = False
         self._not_before = 0.0
-        self._findings: dict[str, Finding] = {}
-        """By id."""
         self._are_findings_complete = False
         self._found_meanwhile: dict[str, Finding] = {}
         """Since the last review began, which therefore may not know of them."""
@@ -43,7 +41,7 @@ class Reviews:
         if not started:
             return
         for finding in review.findings_about(context.catalog, watched.profile, started):
-            self._findings[finding.id] = finding
+            context.reviewed_findings[finding.id] = finding
             self._found_meanwhile[finding.id] = finding
         starts = {session.folder: session.started for session in started if session.folder}
         if self._running:
@@ -81,7 +79,7 @@ class Reviews:
     def _finish(self, context: Context, outcome: Outcome, seconds: float) -> None:
         self._running = None
         self._not_before = time.monotonic() + _REST_FACTOR * seconds
-        self._findings = self._found_meanwhile | {finding.id: finding for finding in outcome.findings}
+        context.reviewed_findings = self._found_meanwhile | {finding.id: finding for finding in outcome.findings}
         self._are_findings_complete = not outcome.problems
         context.review_problems = outcome.problems
         for profile in context.catalog.answering:
@@ -97,9 +95,11 @@ class Reviews:
     def tell_findings(self, context: Context, step: Step) -> None:
         if context.reporter.is_for_people and prefs.is_quiet(context.prefs, step.now):
             return  # They wait until notifications are wanted again.
-        for finding_id in self._told.to_tell(self._findings, step.uptime, is_settled=self._are_findings_complete):
+        for finding_id in self._told.to_tell(
+            context.reviewed_findings, step.uptime, is_settled=self._are_findings_complete
+        ):
             with context.catalog.failures.contain(f"report the finding {finding_id}"):
-                _tell(context, self._findings[finding_id])
+                _tell(context, context.reviewed_findings[finding_id])
 
 
 def _tell(context: Context, finding: Finding) -> None:

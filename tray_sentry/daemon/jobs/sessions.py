@@ -40,10 +40,13 @@ def show_alert(context: Context, step: Step) -> None:
 
 
 def follow_strays(context: Context, step: Step, watched: WatchedProfile) -> None:
+    has_news = False
     for session in watched.strays.with_a_new_project(step.now):
         context.reporter.project(session)
         if alert := context.alerts.about_project(session, context.prefs, step.now):
             context.reporter.alert(alert)
+        has_news = True
+    if has_news or watched.strays.has_news:
         context.is_menu_stale = True
         context.wake()
 

@@ -64,6 +64,9 @@ class Notifier:
             self._stop_holding(notice.tag)
         self._waiting.append(notice)
 
+    def is_showing(self, tag: str) -> bool:
+        return any(shown.tag == tag for shown in self._shown.values())
+
     def withdraw(self, link: bus.Bus | None, tag: str) -> None:
         self._stop_holding(tag)
         if self._sending and self._sending.tag == tag:

@@ -70,6 +70,9 @@ class StatusNotifierIcon(Tray, pystray.Icon):
         if self._bus:
             self._notifier.flush(self._bus)
 
+    def is_showing(self, tag: str) -> bool:
+        return self._notifier.is_showing(tag)
+
     def remove_notice(self, tag: str) -> None:
         self._notifier.withdraw(self._bus, tag)
 

@@ -135,6 +135,9 @@ class Panels:
         panel.window.orderFrontRegardless()
         AppHelper.callLater(SECONDS, self._close, panel)
 
+    def is_showing(self, tag: str) -> bool:
+        return any(panel.tag == tag for panel in self._shown)
+
     def withdraw(self, tag: str) -> None:
         for panel in list(self._shown):
             if panel.tag == tag:

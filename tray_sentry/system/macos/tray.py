@@ -107,6 +107,9 @@ class MenuBarIcon(Tray, _darwin.Icon):
         if self.on_problem:
             self.on_problem(problems)
 
+    def is_showing(self, tag: str) -> bool:
+        return self._panels.is_showing(tag)
+
     def remove_notice(self, tag: str) -> None:
         self._panels.withdraw(tag)
 

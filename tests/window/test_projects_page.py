@@ -1,0 +1,55 @@
+"""One page answers "is this project all right?"."""
+
+from datetime import UTC, datetime
+
+from tests.support.world import line
+
+
+def texts(widget):
+    own = [str(widget["text"])] if "text" in widget.keys() else []  # noqa: SIM118 (a widget is no dict)
+    return "\n".join(own + [texts(child) for child in widget.winfo_children()])
+
+
+def names(page):
+    return [page.table.item(row, "text") for row in page.table.get_children()]
+
+
+def loads(world, project):
+    kinds = {project / "CLAUDE.md": "Project", world.bucket(project) / "memory/MEMORY.md": "AutoMem"}
+    files = [{"path": str(path), "type": kind, "content": path.read_text()} for path, kind in kinds.items()]
+    record = {"attachment": {"type": "instructions", "files": files}, "type": "attachment", "cwd": str(project)}
+    with world.session(project).open("a") as file:
+        file.write(line(**record, timestamp=datetime.now(UTC).isoformat()))
+
+
+def test_a_project_that_lacked_a_file_comes_first_and_says_which(world, window):
+    world.automatic()
+    blog, shop = world.project("blog", POST=""), world.project("shop", CART="", TAX="")
+    world.write(blog / "CLAUDE.md", "@docs/style.md\n")
+    loads(world, blog)
+    loads(world, shop)
+    ui = window("projects")
+    page = ui.page
+    ui.until(lambda: "✗  docs" in texts(page.details))
+    assert page.headline["text"] == "1 of 2 projects needs attention"
+    assert names(page) == ["✗  blog", "✓  shop"]
+    assert "✓  CLAUDE.md" in texts(page.details) and "Claude Code did not load a file" in texts(page.details)
+    ui.press("Dismiss")
+    ui.until(lambda: page.headline["text"] == "All 2 projects are all right")
+
+    page.search.set("SHO")
+    ui.until(lambda: "2 notes, and 2 lines in MEMORY.md" in texts(page.details))
+    assert names(page) == ["✓  shop"]
+
+
+def test_it_names_who_shares_a_memory_and_tells_namesakes_apart(world, window):
+    world.automatic()
+    shop = world.project("shop", CART="")
+    world.git(world.folder("user/forks"), "clone", shop, "shop")
+    world.session(fork := world.user / "forks/shop")
+    world.cli("audit")
+    world.cli("share-memory", fork, "--yes")
+    ui = window("projects")
+    ui.until(lambda: "Shared with" in texts(ui.page.details))
+    assert ["forks" in name for name in names(ui.page)] == [True, False]
+    assert "It is the memory of" in texts(ui.page.details)

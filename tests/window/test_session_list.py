@@ -1,0 +1,74 @@
+"""The order, folds, counts and menu of the Sessions page."""
+
+import pytest
+
+from tests.window.test_pages import rows
+from tray_sentry.actions import sessions
+from tray_sentry.actions.result import Result
+
+
+@pytest.fixture
+def shop(world):
+    world.automatic()
+    world.project("blog")
+    return world.project("shop", CART="")
+
+
+def test_movable_ones_come_first_and_scripts_are_folded(world, window, shop):
+    movable = world.did(world.session(world.user, age=9000), "Edit", shop / "a.py")
+    question = world.session(world.user, age=5000)
+    for age in range(3):
+        world.session(shop.parent, entrypoint="sdk-cli", age=age + 1)
+    ui = window("sessions")
+    tree = ui.page.tree
+    folded = [f"Session {movable.stem[:8]}", f"Session {question.stem[:8]}", "▸ 3 runs by scripts"]
+    ui.until(lambda: rows(ui.page) == folded)
+    tree.selection_set(tree.get_children()[2])
+    assert len(tree.selected()) == 3
+    tree.set_unfolded(tree.get_children()[2], True)
+    assert len(rows(ui.page)) == 6 and len(tree.selected()) == 3
+
+    ui.page.filter.set("Every session")
+    ui.until(lambda: len(tree.sessions) == 7)
+
+
+def test_every_place_counts_the_same_sessions_as_movable(world, window, shop):
+    def stray(folder, **facts):
+        return world.did(world.session(folder, **facts), "Edit", shop / "a.py")
+
+    stray(world.user)
+    stray(shop.parent, entrypoint="sdk-cli")
+    stray(world.user, age=40 * 86400)
+    world.cli("dismiss", stray(world.user).stem)
+    world.launch(world.user, stray(world.user).stem)
+    stray(world.folder(shop / "src"))
+    world.session(world.user)
+    assert "4 sessions can be moved" in world.cli("sessions").output
+    assert "Move 4 sessions" in world.cli("rescue", "--auto", "--dry-run").output
+    ui = window("sessions")
+    ui.until(lambda: ui.page.move["text"] == "Move 4 sessions to shop…")
+    assert "4 can be moved, with 1 that you dismissed." in ui.page.detail["text"]
+
+
+def test_the_context_menu_resumes_a_stray_in_its_project(world, window, shop, monkeypatch):
+    opened = []
+    monkeypatch.setattr(sessions, "open_claude", lambda layout, *where: opened.append(where) or Result("Opened"))
+    monkeypatch.setattr("tkinter.Menu.tk_popup", lambda *arguments: None)  # On Windows it waits for a choice.
+    session = world.did(world.session(world.user), "Edit", shop / "a.py")
+    ui = window("sessions")
+    tree = ui.page.tree
+    x, y, _, _ = ui.until(lambda: ui.page.move["text"] == "Move to shop…" and tree.bbox(tree.get_children()[0]))
+    tree.event_generate("<Button-3>", x=x + 5, y=y + 5)
+    menu = ui.page.menu
+    labels = [menu.entrycget(number, "label") for number in range(menu.index("end") + 1)]
+    assert labels == ["Resume", "Move to shop…", "Set project…", "Don't warn here", "Dismiss", "Copy its id"]
+    menu.invoke(0)
+    assert ui.until(lambda: opened) == [(str(shop), session.stem)]
+
+
+def test_a_long_path_keeps_both_its_ends(world, window):
+    world.session(world.folder("user/clients/a-very-long-name-of-a-client/and-of-a-product/api"))
+    tree = (ui := window("sessions")).page.tree
+    cell = tree.set(ui.until(tree.get_children)[0], "Started in")
+    assert cell.startswith("~") and "…" in cell and cell.endswith("api")
+    assert tree._font.measure(cell) < tree.column("Started in", "width")
