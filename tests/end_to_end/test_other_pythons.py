@@ -3,13 +3,15 @@
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from tests.support import needs
 from tests.support.wine import windows_python
 
-pytestmark = [needs.linux_only, pytest.mark.timeout(3000)]
+pytestmark = [needs.linux_only, pytest.mark.timeout(1800)]
+DEADLINE = 1500
 PYTEST = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--ignore", "tests/end_to_end"]
 
 
@@ -17,20 +19,49 @@ NO_LONG_PROPERTY = "not test_histories and not test_kept_index and not any_two_i
 QUICK = f"{NO_LONG_PROPERTY} and not every_interruption and not 20000 and not hangs"
 NO_LONG_TABLE = "not test_what_goes_along and not test_proof and not test_one_answer"
 ONLY_ON_THE_LATEST = ("daemon", "window", "integrations", "rescue")
+# Starting a process takes seconds there, so of the daemon's tests only those run that could differ on Windows.
+WITH_PROCESSES = [
+    "tests/system",
+    "tests/window",
+    "tests/integrations",
+    "tests/daemon/test_watching.py",
+    "tests/daemon/test_faults.py",
+    "tests/daemon/test_recovery.py",
+]
+NO_REPEATS = "not is_lost_repeats and not clock_jump and not spell_this_machine and not notifications_are_held"
+ONE_INTERRUPTION = "(not every_interruption or rescue-13)"
+UNDER_WINE = {
+    "processes": [*WITH_PROCESSES, "-k", NO_REPEATS],
+    "files": [
+        *(f"--ignore={path}" for path in (*WITH_PROCESSES, "tests/daemon")),
+        *("-k", f"{NO_LONG_PROPERTY} and {ONE_INTERRUPTION}"),
+    ],
+}
 
 
 def assert_passes(command, env):
-    # Wine 8 needs all three streams to be pipes.
-    done = subprocess.run(command, cwd=needs.REPOSITORY, env=env, input=b"", capture_output=True)
-    report = (done.stdout + done.stderr).decode(errors="replace")
-    print(report)
-    assert done.returncode == 0
+    """It waits for the process and not for its output, which a program that it has left behind may hold open."""
+    lines = []
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}  # For Wine 8.
+    process = subprocess.Popen(command, cwd=needs.REPOSITORY, env=env, **pipes)
+    process.stdin.close()
+    reader = threading.Thread(target=lambda: lines.extend(process.stdout), daemon=True)
+    reader.start()
+    try:
+        process.wait(DEADLINE)
+    finally:
+        process.kill()
+        reader.join(10)
+        report = b"".join(lines).decode(errors="replace")
+        print(report)
+    assert process.returncode == 0
     return report
 
 
-def test_under_wine(world, desktop):
+@pytest.mark.parametrize("part", UNDER_WINE)
+def test_under_wine(world, desktop, part):
     with windows_python(world) as (python, variables):
-        report = assert_passes([*python, *PYTEST, "-k", NO_LONG_PROPERTY], world.env | variables)
+        report = assert_passes([*python, *PYTEST, *UNDER_WINE[part]], world.env | variables)
     assert "test_windows.py" not in report, "a Windows test was skipped"
 
 
