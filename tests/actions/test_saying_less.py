@@ -150,3 +150,14 @@ def test_a_deleted_project_is_not_mentioned(world, is_automatic):
     shop.rename(world.root / "trash")
     for said in (for_the_model(world.hook(blog.parent)), world.cli("check", world.user, code=None).output):
         assert "shop" not in said and shown(blog) in said
+
+
+def test_setup_ends_with_what_it_found_and_a_command_that_sorts_as_many(world):
+    shop, blog = world.project("shop", CART=""), world.project("blog")
+    for project in (shop, shop, blog):
+        world.did(world.session(world.user), "Edit", project / "a.py")
+    world.config.unlink()
+    *_, summary, sorting = world.cli("setup", "--yes", "--no-start", "--no-autostart").stdout.splitlines()
+    assert summary == "Found 2 projects. 2 of 5 sessions (40%) ran without their project's memory."
+    assert sorting.startswith("3 sessions can be moved to their projects.")
+    assert "Move 3 sessions" in world.cli("rescue", "--auto", "--dry-run").output

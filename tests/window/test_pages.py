@@ -230,13 +230,21 @@ def test_health_fixes(world, window):
 def test_the_welcome_sets_everything_up_with_one_button(world, window, is_automatic):
     world.config.unlink()
     world.write(world.home / "CLAUDE.md")
-    for folder in (world.home, world.user, world.user):
-        world.session(folder)
+    world.notes(world.home, a="")
+    world.session(world.home)
+    world.session(world.user)
+    world.did(world.session(world.user), "Edit", world.home / "a.py")
     ui = window()
     ticks = {folder: ticked.get() for folder, ticked in ui.app.welcome.choices.items()}
     assert ticks == {str(world.home): True, str(world.user): False}
     ui.app.welcome.automatic.set(is_automatic)
+    ui.app.update()
+    assert ui.app.welcome._ticks.winfo_ismapped() != is_automatic
     ui.press("Start guarding")
+    ui.until(lambda: hasattr(ui.app.welcome, "outcome") and "Found 1 project" in ui.app.welcome.outcome.summary["text"])
+    ui.press("Preview the move…")
+    dialog = ui.dialog()
+    ui.until(lambda: dialog.headline["text"].startswith("Move 1 session"))
     ui.until(lambda: ui.app.pages and rows(ui.app.pages["sessions"]) and inbox.DAEMON.is_running())
     assert world.json("home", "list") == [str(world.home)]
     assert ("auto_homes" in world.config.read_text()) == is_automatic
@@ -298,6 +306,18 @@ def test_a_running_session_is_moved_now_or_later_and_that_can_be_cancelled(world
     ui.press("Cancel the move")
     ui.until(lambda: "stays where it is" in ui.status)
     assert not list(world.state.glob("moves/*"))
+
+
+def test_this_machine_leads_a_long_list_and_a_long_question_is_shown_whole(world, window):
+    nodes = {f"PC{number}": "/a" for number in range(11)}
+    world.write(world.config, json.dumps({"nodes": nodes | {"BOX": str(world.home)}}))
+    ui = window("settings")
+    machines = ui.page.machines.list
+    assert machines.item(machines.get_children()[0], "text").startswith("BOX")
+    ui.until(machines._bar.winfo_ismapped)
+    dialog = ui.app.context.ask("Title", "\n\n".join(["Some words. " * 15] * 5), "OK", bool)
+    (scroller,) = dialog.body.winfo_children()
+    ui.until(lambda: scroller.winfo_ismapped() and not scroller._overflows())
 
 
 def test_a_digit_with_what_tk_calls_command_stays_a_digit(world, window):

@@ -3,8 +3,8 @@
 import click
 
 from tray_sentry import state, system
-from tray_sentry.actions import history, install, processes
-from tray_sentry.actions.listing import TITLES_QUESTION
+from tray_sentry.actions import first_look, history, install, processes
+from tray_sentry.actions.listing import HOW_TO_SORT, TITLES_QUESTION
 from tray_sentry.actions.switches import AUTO_HOMES_LABEL
 from tray_sentry.audit import suggest_homes
 from tray_sentry.cli.common import (
@@ -22,6 +22,7 @@ from tray_sentry.cli.common import (
     warn,
     yes_option,
 )
+from tray_sentry.cli.progress import progress_bar
 from tray_sentry.core.config import Config
 from tray_sentry.core.messages import HOME_MEANS
 from tray_sentry.core.text import counted, short_path
@@ -140,6 +141,17 @@ def setup(
     finally:
         if not (no_start or inbox.DAEMON.is_running()):
             _start()
+    _say_what_was_found(catalog)
+
+
+def _say_what_was_found(catalog: Catalog) -> None:
+    with progress_bar("Reading transcripts") as progress:
+        found = first_look.take(catalog.refresh(progress))
+    say(found.summary)
+    if found.finding_count:
+        say(f"{found.findings_text} `tray-sentry audit` has the details.")
+    if found.sortable:
+        say(f"{found.sortable_text} {HOW_TO_SORT}")
 
 
 def _start() -> None:

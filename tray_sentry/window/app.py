@@ -95,12 +95,12 @@ class App(tk.Tk):
             self.welcome.pack(fill="both", expand=True)
             self.welcome.reload()
 
-    def leave_welcome(self) -> None:
+    def leave_welcome(self, wanted: str = "") -> None:
         if self.welcome:
             self.welcome.destroy()
         self.tabs.pack(fill="both", expand=True)
         usual_page = "sessions" if self.welcome else "settings"
-        page = self._first_page or usual_page
+        page = wanted or self._first_page or usual_page
         if page != "sessions":  # That one first shows what the index holds.
             self.context.tasks.run(Catalog.catch_up)
         self.show(page)

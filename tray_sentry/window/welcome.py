@@ -11,23 +11,33 @@ from tray_sentry.actions.switches import AUTO_HOMES_LABEL
 from tray_sentry.audit import suggest_homes
 from tray_sentry.audit.suggest_homes import Proposal
 from tray_sentry.core.messages import HOME_MEANS
-from tray_sentry.core.text import folder_label
+from tray_sentry.core.text import folder_label, listed, short_path
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.window import widgets
 from tray_sentry.window.context import Context
 from tray_sentry.window.page import Page
+from tray_sentry.window.welcome_outcome import Outcome
 
 _UNLIKELY_SHOWN = 20
 _INDENT = 30
 _INTRODUCTION = (
     "Claude Code keeps history and memory by the folder where a session starts. Start in another one, and it silently "
-    f"has neither. Tray Sentry tells you when that happens. {HOME_MEANS}"
+    f"has neither. tray-sentry tells you when that happens. {HOME_MEANS}"
 )
 _AUTOMATIC = "You hear only of starts outside any project, such as in the folder above them. There is no list to keep."
+_LISTED = "You hear of every start anywhere else."
+_PROJECTS_NAMED = 5
+
+
+def _found_so_far(likely: list[Proposal]) -> str:
+    names = [short_path(proposal.folder, 40) for proposal in likely[:_PROJECTS_NAMED]]
+    if len(likely) > _PROJECTS_NAMED:
+        names.append(f"{len(likely) - _PROJECTS_NAMED:,} more")
+    return f"So far you have worked in {listed(names)}."
 
 
 class Welcome(Page):
-    def __init__(self, context: Context, leave: Callable[[], None]) -> None:
+    def __init__(self, context: Context, leave: Callable[[str], None]) -> None:
         super().__init__(context, context.root)
         self._leave = leave
         self._most_used: str | None = None
@@ -48,8 +58,10 @@ class Welcome(Page):
         widgets.heading(self, "Where does your work live?").pack(fill="x")
         widgets.paragraph(self, _INTRODUCTION).pack(fill="x", pady=(px(8), px(16)))
         self._add_answer(f"{AUTO_HOMES_LABEL} (recommended)", is_automatic=True)
-        widgets.paragraph(self, _AUTOMATIC, "muted").pack(fill="x", padx=(px(_INDENT), 0), pady=(0, px(10)))
-        self._add_answer("Only the folders that I tick are homes", is_automatic=False)
+        self._about_automatic = widgets.paragraph(self, _AUTOMATIC, "muted")
+        self._about_automatic.pack(fill="x", padx=(px(_INDENT), 0), pady=(0, px(10)))
+        self._add_answer("Only the folders that I choose are homes", is_automatic=False)
+        widgets.paragraph(self, _LISTED, "muted").pack(fill="x", padx=(px(_INDENT), 0), pady=(0, px(6)))
 
     def _add_answer(self, text: str, is_automatic: bool) -> None:
         button = ttk.Radiobutton(self, text=text, variable=self.automatic, value=is_automatic)
@@ -59,22 +71,20 @@ class Welcome(Page):
         footer = ttk.Frame(self)
         footer.pack(side="bottom", fill="x")
         self._another = widgets.button(footer, "Another folder…", self._browse)
-        self._another.pack(side="left")
         self.go = widgets.button(footer, "Start guarding", self._set_up, accent=True)
         self.go.pack(side="right")
-        widgets.button(footer, "Not now", self._leave).pack(side="right", padx=self.px(8))
+        widgets.button(footer, "Not now", lambda: self._leave("")).pack(side="right", padx=self.px(8))
         self._small_print = widgets.paragraph(self, "Reading where sessions have started…", "muted")
         self._small_print.pack(side="bottom", fill="x", pady=self.px(12))
         return footer
 
     def _build_list(self) -> None:
-        scroller = widgets.Scroller(self, self.context.theme)
+        self._ticks = widgets.Scroller(self, self.context.theme)
         titles = ttk.Checkbutton(self, text=TITLES_QUESTION, variable=self.titles)
         titles.pack(side="bottom", anchor="w", pady=(self.px(10), 0))
         self._history = ttk.Frame(self)
         self._history.pack(side="bottom", fill="x")
-        scroller.pack(fill="both", expand=True, padx=(self.px(_INDENT), 0))
-        self._list = scroller.body
+        self._list = self._ticks.body
         self._list.columnconfigure(0, weight=1)
 
     def reload(self) -> None:
@@ -100,6 +110,8 @@ class Welcome(Page):
         likely = [proposal for proposal in proposals if proposal.likely]
         for proposal in proposals[: len(likely) + _UNLIKELY_SHOWN]:
             self._add(proposal.folder, proposal.likely, proposal.facts)
+        if likely:
+            self._about_automatic.configure(text=f"{_AUTOMATIC}\n{_found_so_far(likely)}")
         instead = f" in place of {install.OLDER_HOOK}" if has_older else ""
         effects = (
             f"This saves your choice, adds a hook{instead} and a plugin to Claude Code, and starts the tray at login."
@@ -123,9 +135,12 @@ class Welcome(Page):
 
     def _follow_choice(self) -> None:
         is_automatic = self.automatic.get()
-        for widget in (self._another, *self._list.winfo_children()):
-            assert isinstance(widget, ttk.Widget)
-            widgets.enable(widget, not is_automatic)
+        if is_automatic:
+            self._ticks.pack_forget()
+            self._another.pack_forget()
+        else:
+            self._ticks.pack(fill="both", expand=True, padx=(self.px(_INDENT), 0))
+            self._another.pack(side="left")
         has_read_the_history = self._most_used is not None
         has_chosen = is_automatic or bool(self._ticked())
         widgets.enable(self.go, has_read_the_history and has_chosen)
@@ -154,8 +169,9 @@ class Welcome(Page):
             return setup.carry_out(catalog, setup.changes(catalog))
 
         def done(result: Result) -> None:
-            self._leave()
-            self.context.show(result)
+            widgets.clear(self)
+            self.outcome = Outcome(self, self.context, result, self._leave)
+            self.outcome.pack(fill="both", expand=True)
             self.context.slow_tasks.run(lambda catalog: processes.start_daemon())
 
         def failed(error: BaseException) -> None:

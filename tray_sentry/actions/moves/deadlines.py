@@ -6,7 +6,7 @@ from tray_sentry.core import history
 from tray_sentry.core.history import Limit
 from tray_sentry.core.text import counted, day
 from tray_sentry.rescue.plan import Plan
-from tray_sentry.rescue.steps import Append
+from tray_sentry.rescue.transcript_steps import Append
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.history_limit import RealLimit
 
