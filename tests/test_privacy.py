@@ -197,3 +197,24 @@ def test_an_index_that_is_a_link_is_measured_as_claude_code_reads_it(world):
     index.unlink()
     index.symlink_to(world.write(world.root / "dotfiles/MEMORY.md", "- [note](note.md)\n" * 201))
     assert [finding["kind"] for finding in world.json("audit")["findings"]] == ["index-overflow"]
+
+
+def test_checkpoints_and_keeping_history_store_no_prompt_and_no_files_content(world):
+    world.cli("checkpoints", "on")
+    world.write(world.home / "a.py", MARKER)
+    world.write(world.home / ".claude/settings.json", json.dumps({"cleanupPeriodDays": 7, "env": {"A": MARKER}}))
+    world.write(world.home / ".claude/settings.local.json", json.dumps({"env": {"A": MARKER}}))
+    world.session(world.home, prompt=MARKER)
+    env = {"CLAUDE_PID": str(os.getpid())}
+    for event in ("SessionStart", "UserPromptSubmit", "Stop"):
+        said = world.hook(world.home, event, env, prompt=MARKER, last_assistant_message=MARKER)
+        assert MARKER not in json.dumps(said)
+    assert MARKER not in world.cli("prefs", "keep_history", "on").output
+    (autosnap,) = (world.bucket(world.home) / "memory").iterdir()
+    assert not [
+        path for path in [autosnap, *world.state.rglob("*")] if path.is_file() and MARKER.encode() in path.read_bytes()
+    ]
+    documented = (REPOSITORY / "docs/privacy.md").read_text()
+    names = [path.name for path in world.state.iterdir()]
+    assert {"at-work", "lowers-history"} <= set(names)
+    assert not [name for name in names if name.partition("sqlite")[0] not in documented]

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.support.needs import posix_only, program
-from tests.support.world import shown, snapshot
+from tests.support.world import shown, snapshot, until
 from tray_sentry.actions import history
 from tray_sentry.core import layout
 from tray_sentry.core.paths import HOST
@@ -139,6 +139,8 @@ def test_a_file_that_is_committed_or_has_a_mistake_is_left_and_holds_back_no_oth
 def test_a_managed_limit_is_only_reported(world, managed, name):
     path = world.write(managed.parent / name, days(14))
     project = clone(world)
+    world.session(world.elsewhere, age=13 * DAY, entrypoint="claude-desktop")
+    assert "keep_history" not in findings(world, "expiring")[0]["message"]
     assert "14 days" in verdict(world)["message"]
     assert findings(world, "short-history") == []
     assert shown(path) in world.cli("prefs", "keep_history", "on", code=1).stderr
@@ -236,3 +238,33 @@ def test_a_dead_link_for_settings_is_left_alone(world):
     assert "30 days" in verdict(world)["message"]
     assert "leads nowhere" in world.cli("prefs", "keep_history", "on", code=1).stderr
     assert not (world.root / "unmounted").exists()
+
+
+def test_the_hook_warns_at_a_start_there_and_its_command_works_though_no_transcript_was_left(world):
+    world.automatic()
+    project = world.repository(world.write(world.user / "code/new" / SHARED, days(7)).parents[1])
+    warning = world.hook(project)["systemMessage"]
+    assert "deletes every project's conversations 7 days after" in warning
+    assert "prefs keep_history on`" in warning
+    world.cli("prefs", "keep_history", "on")
+    assert days_in(project / LOCAL) == 3650
+    assert world.hook(project) is None
+
+
+def test_the_hook_is_silent_after_a_dismissal_and_where_a_project_does_not_lower_it(world):
+    world.automatic()
+    project = clone(world)
+    world.cli("dismiss", "--finding", findings(world, "short-history")[0]["id"])
+    assert world.hook(project) is None
+    assert world.hook(clone(world, "same", 30)) is None
+
+
+def test_while_it_is_on_a_start_in_a_further_project_overrides_that_even_in_a_silent_script(world):
+    world.automatic()
+    world.cli("prefs", "keep_history", "on")
+    world.cli("prefs", "warn_headless", "off")
+    project = clone(world)
+    assert world.hook(project, env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}) is None
+    until((project / LOCAL).exists)
+    assert days_in(project / LOCAL) == 3650
+    assert is_clean(world, project)

@@ -150,7 +150,6 @@ def test_a_moved_repository_with_a_link_left_behind(world, listed):
 
 
 def test_dismissing_expiring_sessions_covers_only_those(world):
-    world.write(world.settings, '{"cleanupPeriodDays": 30}')
     world.session(world.elsewhere, age=28 * 86400)
     world.cli("dismiss", "--finding", findings(world)["expiring"]["id"])
     assert findings(world) == {}

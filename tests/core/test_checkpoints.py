@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.needs import posix_only
 from tray_sentry import state
-from tray_sentry.core import checkpoints
+from tray_sentry.core import autosnaps, checkpoints
 
 TODAY = time.strftime("%Y%m%d")
 pytestmark = posix_only
@@ -26,7 +26,12 @@ def told(world, event, folder=None, **fields):
 
 
 def test_their_hooks_are_registered_only_while_they_are_on(world, memory):
-    assert set(json.loads(world.settings.read_text())["hooks"]) == {"SessionStart", "Stop", "UserPromptSubmit"}
+    assert set(json.loads(world.settings.read_text())["hooks"]) == {
+        "SessionStart",
+        "SessionEnd",
+        "Stop",
+        "UserPromptSubmit",
+    }
     world.cli("checkpoints", "off")
     assert set(json.loads(world.settings.read_text())["hooks"]) == {"SessionStart"}
     assert told(world, "Stop") == told(world, "UserPromptSubmit") == ""
@@ -52,8 +57,12 @@ def test_only_its_own_unedited_files_are_pruned_or_overwritten(world, memory):
     def snapshot(day):
         for path in memory.iterdir():
             os.utime(path, (1, 1))
-        checkpoints.snapshot(str(memory), str(world.home), time.mktime((2020, 1, day, 12, 0, 0, 0, 0, -1)))
-        return memory / f"project_session_202001{day:02}_autosnap.md"
+        path = memory / f"project_session_202001{day:02}_autosnap.md"
+        checkout = autosnaps.Checkout(str(world.home), "BOX", has_git=True)
+        autosnaps.write_if_due(
+            str(path), checkout, autosnaps.AFTER_TURN, time.mktime((2020, 1, day, 12, 0, 0, 0, 0, -1))
+        )
+        return path
 
     theirs = world.write(memory / "project_session_20200101_autosnap.md", "theirs")
     assert snapshot(1) == theirs

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tray_sentry import system
+from tray_sentry import state, system
 from tray_sentry.actions import folders, history, processes, switches
 from tray_sentry.actions.result import Result
 from tray_sentry.claude.profile import all_layouts, remember
+from tray_sentry.core import flags
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import listed, plain, short_path
 from tray_sentry.errors import EXPECTED, Refused, failures_of
@@ -256,7 +258,8 @@ def _remove_launcher() -> None:
     launcher.remove()
     for request in move_requests.pending():
         move_requests.remove(request.session_id)
-    prefs.update(checkpoints=False)
+    prefs.update(checkpoints=False, checkpoints_since=0.0)
+    Flags(state.own_files(), flags.AT_WORK).prune(older_than=-1)
 
 
 def plan_uninstall() -> list[Change]:

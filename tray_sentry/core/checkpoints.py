@@ -1,30 +1,26 @@
-"""Crash checkpoints in project memory: the autosnap, the reminder, and the pointer at a session's start."""
+"""Crash checkpoints in project memory: the autosnap, the reminder, and what a session is told when it arrives."""
 
 import os
 import time
 
-from tray_sentry.core import flags, notes
-from tray_sentry.core.disk import read_file
+from tray_sentry.core import crashes, flags, identity, notes, rule
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.layout import slug
 from tray_sentry.core.messages import TAG
 from tray_sentry.core.own_files import OwnFiles
-from tray_sentry.core.text import plain, quoted
+from tray_sentry.core.text import quoted
 
-SNAPSHOT_EVERY = 3600
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tray_sentry.core.checker import FolderChecker
+
 REMIND_EVERY = 1800
-KEEP_AUTOSNAPS = 7
-_MAX_LINES = 50
-_MAX_LINE_LENGTH = 200
-_MAX_BYTES = 1024 * 1024
-_GIT_TIMEOUT = 1.5
 
 
 def _day(now: float) -> str:
     return time.strftime("%Y%m%d", time.localtime(now))
 
 
-def _path(memory_dir: str, now: float, suffix: str) -> str:
+def path_of(memory_dir: str, now: float, suffix: str) -> str:
     return os.path.join(memory_dir, notes.CHECKPOINT_PREFIX + _day(now) + suffix)
 
 
@@ -47,108 +43,87 @@ def pointer(memory_dir: str, now: float) -> str:
         sentences.append(f"The latest earlier checkpoint is {quoted(notes.best_checkpoint(found, earlier[-1]))}.")
     if not sentences:
         return ""
-    return " ".join([f"{TAG} NOTE:", *sentences])
+    which = "it" if len(sentences) == 1 else "them"
+    return " ".join([f"{TAG} NOTE:", *sentences, f"Read {which} before you begin, to see where the work stood."])
 
 
-def reminder(memory_dir: str, own: OwnFiles, now: float) -> str:
-    status = _path(memory_dir, now, notes.STATUS_SUFFIX)
+def reminder(memory_dir: str, own: OwnFiles, now: float, session_id: str = "") -> str:
+    """A person's session, which has an id here, gets one with its first prompt. Scripts' runs share theirs."""
+    status = path_of(memory_dir, now, notes.STATUS_SUFFIX)
     reminded = Flags(own, flags.REMINDED)
-    name = slug(memory_dir)
-    if _changed_within(status, REMIND_EVERY, now) or _changed_within(reminded.path(name), REMIND_EVERY, now):
+    name = identity.digest("r", memory_dir, session_id)
+    is_first = bool(session_id) and not reminded.is_set(name)
+    is_recent = _changed_within(status, REMIND_EVERY, now) or _changed_within(reminded.path(name), REMIND_EVERY, now)
+    if is_recent and not is_first:
         return ""
-    reminded.set(name)
+    reminded.try_to_set(name)
     return (
-        f"{TAG} NOTE: The user keeps crash checkpoints. The status file {quoted(status)} is due for a refresh: "
-        "it holds the current goal, what is done and the next step."
+        f"{TAG} NOTE: The user keeps crash checkpoints. The status file {quoted(status)} is due for a refresh. "
+        "Read it if it exists. Then write the current goal, what is done and the next step into it, now and after "
+        "each larger step. Keep what other sessions wrote there."
     )
 
 
-def _sealed(body: bytes) -> bytes:
-    """The body under a first line with its checksum, by which a file that anyone else wrote or edited is known."""
-    import zlib
+class Checkpoints:
+    """Those of one session. It has none unless it uses a home's memory."""
 
-    return b"<!-- tray-sentry autosnap 1 %08x -->\n" % zlib.crc32(body) + body
+    def __init__(self, verdict: rule.Verdict, checker: "FolderChecker", own: OwnFiles) -> None:
+        self._start = verdict.start
+        self._checker = checker
+        self._disk = checker.layout.disk
+        self._own = own
+        self.memory_dir = ""
+        if verdict.held.memory_dir and _uses_a_homes_memory(verdict, checker):
+            self.memory_dir = verdict.held.memory_dir
 
+    def pointer(self) -> str:
+        if not self.memory_dir:
+            return ""
+        return self._disk.look_natively("", lambda folder: pointer(folder, time.time()), self.memory_dir)
 
-def _is_ours(path: str) -> bool:
-    if os.path.islink(path):
-        return False
-    try:
-        data = read_file(path, _MAX_BYTES)
-    except OSError:
-        return False
-    _, _, body = data.partition(b"\n")
-    return data == _sealed(body)
+    def reminder(self, session_id: str) -> str:
+        def remind(memory_dir: str) -> str:
+            return reminder(memory_dir, self._own, time.time(), session_id)
 
+        if not self.memory_dir:
+            return ""
+        return self._disk.look_natively("", remind, self.memory_dir)
 
-def _git(folder: str, *arguments: str) -> list[str]:
-    """The lines that it prints, or none if it fails."""
-    import subprocess
+    def snapshot(self, occasion: str, folder: str = "") -> str:
+        """Of this session's checkout, or of the one around `folder`. Returns the autosnap's path, if all went well."""
+        from tray_sentry.core import autosnaps
 
-    options = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
-    command = ["git", "-C", folder, *options, *arguments]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_TIMEOUT)
-    if done.returncode != 0:
-        return []
-    return done.stdout.decode("utf-8", "replace").splitlines()
+        def write(memory_dir: str) -> str:
+            now = time.time()
+            path = path_of(memory_dir, now, notes.AUTOSNAP_SUFFIX)
+            try:
+                autosnaps.write_if_due(path, checkout, occasion, now)
+            except OSError:  # The doctor reports it.
+                return ""
+            return path
 
+        if not self.memory_dir:
+            return ""
+        folder = folder or self._start.path
+        around = [path for path, _ in self._checker.layout.checkouts_around(folder)]
+        checkout = autosnaps.Checkout([*around, folder][0], self._checker.config.machine, has_git=bool(around))
+        return self._disk.look_natively("", write, self.memory_dir)
 
-def _section(title: str, facts: list[str]) -> list[str]:
-    shown = [plain(fact, _MAX_LINE_LENGTH) for fact in facts[:_MAX_LINES]]
-    if not facts:
-        shown.append("none")
-    if len(facts) > _MAX_LINES:
-        shown.append(f"and {len(facts) - _MAX_LINES} more")
-    indented = [f"    {line}" for line in shown]
-    return ["", f"## {title}", "", *indented]
+    def after_crashes(self, is_script: bool) -> tuple[str, str]:
+        """For the person and for the model. It also records how the latest that died has left its checkout."""
+        dead = crashes.take(self._own, self._start, is_script)
+        line = crashes.line(dead)
+        if not dead:
+            return "", ""
+        from tray_sentry.core import autosnaps
 
-
-def _autosnap_text(folder: str, now: float) -> str:
-    """Empty outside a repository."""
-    status = _git(folder, "status", "--porcelain", "--branch")
-    if not status:
-        return ""
-    branch_line, *changed_files = status
-    commits = _git(folder, "log", "-10", "--no-show-signature", "--format=%h %s")
-    lines = [f"# Autosnap, {time.strftime('%Y-%m-%d %H:%M', time.localtime(now))}"]
-    lines += _section("Branch", [branch_line.removeprefix("## ")])
-    lines += _section("Recent commits", commits)
-    lines += _section("Changed files", changed_files)
-    return "\n".join(lines) + "\n"
-
-
-def _write_whole(path: str, data: bytes) -> None:
-    folder = os.path.dirname(path)
-    os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".tray-sentry-{os.getpid()}.tmp")
-    try:
-        with open(draft, "wb") as file:
-            file.write(data)
-        os.replace(draft, path)
-    finally:
-        if os.path.lexists(draft):
-            os.unlink(draft)
+        if self._disk.is_folder(dead[0].folder) and (path := self.snapshot(autosnaps.AFTER_CRASH, dead[0].folder)):
+            return line, f"{line} How it left the files is in {quoted(path)}."
+        return line, line
 
 
-def _remove_oldest(memory_dir: str, but: str) -> None:
-    others = [path for path in _autosnaps(memory_dir) if path != but and _is_ours(path)]
-    newest_first = others[::-1]
-    for path in newest_first[KEEP_AUTOSNAPS - 1 :]:
-        os.unlink(path)
-
-
-def _autosnaps(memory_dir: str) -> list[str]:
-    """The oldest first."""
-    return [path for _, path in notes.checkpoints_in(memory_dir) if path.endswith(notes.AUTOSNAP_SUFFIX)]
-
-
-def snapshot(memory_dir: str, folder: str, now: float) -> None:
-    """Writes today's autosnap from git's facts, if one is due."""
-    if any(_changed_within(other, SNAPSHOT_EVERY, now) for other in _autosnaps(memory_dir)):
-        return
-    path = _path(memory_dir, now, notes.AUTOSNAP_SUFFIX)
-    if os.path.lexists(path) and not _is_ours(path):
-        return
-    if text := _autosnap_text(folder, now):
-        _write_whole(path, _sealed(text.encode()))
-        _remove_oldest(memory_dir, but=path)
+def _uses_a_homes_memory(verdict: rule.Verdict, checker: "FolderChecker") -> bool:
+    memory_id = verdict.held.memory_id
+    if verdict.project and verdict.project.memory_id == memory_id and verdict.status != rule.ALLOWED:
+        return True
+    return any(checker.place(home).memory_id == memory_id for home in checker.listed.near(verdict.held))

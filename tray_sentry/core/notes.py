@@ -41,12 +41,13 @@ def names_in(memory_dir: str) -> list[str]:
 
 
 def count_notes(memory_dir: str | None) -> int:
-    """An index with no notes beside it counts as one, since some people keep everything in it."""
+    """Checkpoints do not count. An index with no notes beside it counts as one, since some keep everything in it."""
     if memory_dir is None:
         return 0
-    if found := notes_in(memory_dir):
+    if found := [path for path in notes_in(memory_dir) if not _day_of_checkpoint(os.path.basename(path))]:
         return len(found)
     lines = index_as_claude_reads_it(memory_dir).split(b"\n")
+    lines = [line for line in lines if CHECKPOINT_PREFIX.encode() not in line]
     has_more_than_headings = any(line.strip() and not line.startswith(b"#") for line in lines)
     return 1 if has_more_than_headings else 0
 

@@ -14,6 +14,8 @@ class Prefs:
     notify_headless = True
     warn_headless = True
     checkpoints = False
+    checkpoints_since = 0.0
+    """When their hooks were registered. 0 for those of an earlier release, which cannot tell a crash from an exit."""
     auto_move = False
     follow_memory = False
     follow_memory_asked = False

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 SESSION_START = "SessionStart"
 PROMPT = "UserPromptSubmit"
 STOP = "Stop"
+SESSION_END = "SessionEnd"
 CHECKPOINTS_ONLY = "checkpoints-only"
 """Follows SESSION_START on the command line while checkpoints are on and the warning is off."""
 TRIAL = "doctor"
@@ -30,6 +31,8 @@ class Event:
     def __init__(self, name: str, fields: "dict[str, Any]", env: "Mapping[str, str]") -> None:
         self.name = name
         self.source = text_of(fields, "source")
+        self.reason = text_of(fields, "reason")
+        """Why the session ends."""
         self.transcript = text_of(fields, "transcript_path")
         self.cwd = text_of(fields, "cwd")
         """It follows `/cd`, but also the session's shell."""

@@ -1,25 +1,26 @@
 """What the hook says to the person and to the model."""
 
 import os
-import time
 
-from tray_sentry.core import commands, flags, messages, rule
+from tray_sentry.core import claude_settings, commands, flags, messages, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.config import ConfigError
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.layout import Layout, slug
+from tray_sentry.core.layout import MAX_SETTINGS_BYTES, Layout, Place, slug
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.paths import is_too_deep
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.core.quickjson import quote
 from tray_sentry.hook import warning, whereabouts
-from tray_sentry.hook.event import COMPACT, FORK, PROMPT, RESUME, SESSION_START, STARTUP, STOP, Event
+from tray_sentry.hook.event import COMPACT, FORK, RESUME, SESSION_END, SESSION_START, STARTUP, Event
 
 
 class Reply:
     def __init__(self, for_person: str = "", for_model: str = "") -> None:
         self.for_person = for_person
         self.for_model = for_model
+        self.of_crashes = ""
+        """For the person, even while the warning is off."""
 
     def as_bytes(self, event_name: str) -> bytes:
         """One line of JSON, or nothing. It is ASCII, so that no console encoding can damage it."""
@@ -41,11 +42,17 @@ def to(event: Event, layout: Layout, own: OwnFiles, warns: bool = True) -> Reply
         Flags(own, flags.HOOK_RAN).try_to_set(flags.profile_name(layout.root))
     if not (is_start or prefs.checkpoints):
         return Reply()
+    if event.name == SESSION_END:
+        from tray_sentry.hook import checkpointing
+
+        checkpointing.at_the_end(event, own)
+        return Reply()
 
     may_warn = warns and is_start and (prefs.warn_headless or not event.is_headless)
     reply = _reply(event, layout, own, prefs, may_warn)
     if not may_warn or event.source == COMPACT:
         reply.for_person = ""
+    reply.for_person = " ".join(filter(None, [reply.for_person, reply.of_crashes]))
     return reply
 
 
@@ -71,10 +78,12 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
 
         verdict = added_memory.applied_to(verdict, added_memory.read(own, event.session_id), checker)
 
+    about_history = _history_line(event, verdict.start, own, prefs)
     said = []
     if may_warn:
         said = warning.about(verdict, event, checker, own)
         said.append(warning.Words(_departure_line(event, where.folder, layout, own)))
+        said.append(warning.Words(about_history))
     warned = _as_one_line([words.for_person for words in said])
     lines = [_as_one_line([words.for_model for words in said])]
     if names_another_memory and verdict.held.memory_dir:
@@ -83,9 +92,14 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
         from tray_sentry.core import saved_outputs
 
         lines.append(saved_outputs.line(event.transcript))
+    reply = Reply(for_person=warned)
     if prefs.checkpoints:
-        lines.append(_checkpoint_line(event, verdict, checker, own))
-    return Reply(for_person=warned, for_model=" ".join(filter(None, lines)))
+        from tray_sentry.hook import checkpointing
+
+        reply.of_crashes, for_model = checkpointing.lines(event, verdict, checker, own, prefs)
+        lines.append(for_model)
+    reply.for_model = " ".join(filter(None, lines))
+    return reply
 
 
 def _as_one_line(lines: list[str]) -> str:
@@ -117,25 +131,13 @@ def _may_name_another_memory(event: Event, own: OwnFiles) -> bool:
     return is_filed_elsewhere or Flags(own, flags.RESCUED).is_set(event.session_id)
 
 
-def _checkpoint_line(event: Event, verdict: rule.Verdict, checker: FolderChecker, own: OwnFiles) -> str:
-    from tray_sentry.core import checkpoints
-
-    def keep_checkpoints(memory_dir: str) -> str:
-        now = time.time()
-        if event.name == PROMPT:
-            return checkpoints.reminder(memory_dir, own, now)
-        if event.name == STOP:
-            checkpoints.snapshot(memory_dir, verdict.start.path, now)
-            return ""
-        return checkpoints.pointer(memory_dir, now)
-
-    if not (verdict.held.memory_dir and _uses_a_homes_memory(verdict, checker)):
+def _history_line(event: Event, start: Place, own: OwnFiles, prefs: Prefs) -> str:
+    if event.name != SESSION_START or event.is_trial or event.source == COMPACT or not start.settings:
         return ""
-    return checker.layout.disk.look_natively("", keep_checkpoints, verdict.held.memory_dir)
+    layout = start.layout
+    files = (layout.disk.read(path, MAX_SETTINGS_BYTES) for path in layout.settings_paths(start))
+    if not any(map(claude_settings.days_kept, files)):
+        return ""
+    from tray_sentry.hook import short_history
 
-
-def _uses_a_homes_memory(verdict: rule.Verdict, checker: FolderChecker) -> bool:
-    memory_id = verdict.held.memory_id
-    if verdict.project and verdict.project.memory_id == memory_id and verdict.status != rule.ALLOWED:
-        return True
-    return any(checker.place(home).memory_id == memory_id for home in checker.listed.near(verdict.held))
+    return short_history.line(start, own, prefs)

@@ -3,12 +3,14 @@
 import json
 import os
 import shlex
+import time
 from pathlib import Path
 from typing import Any
 
-from tray_sentry import system
+from tray_sentry import state, system
 from tray_sentry.claude.profile import all_layouts
-from tray_sentry.core import jsonc
+from tray_sentry.core import flags, jsonc
+from tray_sentry.core.flags import Flags
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused, for_each
 from tray_sentry.hook import event as hook_event
@@ -107,6 +109,7 @@ def _wanted(*, warning: bool, checkpoints: bool) -> dict[str, Entry]:
     if checkpoints:
         wanted[hook_event.PROMPT] = _entry(hook_event.PROMPT)
         wanted[hook_event.STOP] = _entry(hook_event.STOP)
+        wanted[hook_event.SESSION_END] = _entry(hook_event.SESSION_END)
     return wanted
 
 
@@ -161,6 +164,8 @@ def _register(path: Path, *, warning: bool, checkpoints: bool, replace_older: bo
     to_paste = json.dumps({event: [{"hooks": [entry]}] for event, entry in wanted.items()})
     by_hand = f'Add this to it yourself: "hooks": {to_paste}'
     ledger.change_file(ledger.HOOK, path, before, after, by_hand, **facts)
+    if checkpoints and not prefs.load().checkpoints_since:
+        prefs.update(checkpoints_since=time.time())
 
 
 def _may_hold_ours(path: Path) -> bool:
@@ -222,9 +227,17 @@ def add_warning(path: Path, replace_older: bool) -> None:
 
 
 def switch_checkpoints(on: bool) -> None:
-    prefs.update(checkpoints=on)
+    prefs.update(checkpoints=on, checkpoints_since=0.0)
+    if not on:  # No hook will see these sessions end.
+        Flags(state.own_files(), flags.AT_WORK).prune(older_than=-1)
     paths = settings_files() if on else installed_in()
     for_each(paths, lambda path: _register(path, warning=bool(warnings_in(path)), checkpoints=on))
+
+
+def renew_checkpoints() -> None:
+    """An earlier release registered no hook for a session's end."""
+    if are_checkpoints_on() and not prefs.load().checkpoints_since and launcher.is_current():
+        switch_checkpoints(True)
 
 
 def follow_profiles(earlier: list[Path]) -> None:

@@ -25,10 +25,12 @@ class RealLimit:
         return self.lowered[0] if self.lowered else self.of_profile
 
     def unused_since(self, moment: float) -> list[Row]:
-        """The conversations that the cleanup can delete. It spares the Desktop app's."""
+        """The conversations that the cleanup can delete. It spares the Desktop app's, unless the limit is managed."""
         if self.is_paused:
             return []
         rows = self._profile.index.unused_since(self._profile.root, moment)
+        if self.of_profile.source == history.MANAGED:
+            return rows
         return [row for row in rows if not entrypoints.is_the_desktop_app(row.entrypoint)]
 
 

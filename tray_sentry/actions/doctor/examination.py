@@ -55,6 +55,7 @@ def _of_profile(profile: IndexedProfile, dismissals: Dismissals) -> Iterator[Che
     yield history_checks.limit(profile, dismissals)
     if not profile.layout.disk.mount:
         yield from installed_checks.hook(profile)
+        yield from history_checks.checkpoints_written(profile)
         yield installed_checks.hooks_allowed(profile)
         yield installed_checks.home_command(profile)
 

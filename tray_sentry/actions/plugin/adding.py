@@ -3,6 +3,7 @@
 import os
 
 from tray_sentry import state
+from tray_sentry.actions.plugin import checkpointing
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import ADD
 from tray_sentry.core import added_memory, held_memory
@@ -36,6 +37,7 @@ def add(exchange: Exchange, project: Place) -> str:
     """Returns what to call it, such as "shop's memory (2 notes)"."""
     exchange.added.projects[project.path] = held_memory.fingerprint(project)
     exchange.save_added()
+    checkpointing.name_them(exchange, project)
     inbox.DAEMON.send(inbox.REFRESH)
     return f"{folder_name(project.path)}'s memory ({counted(project.count_notes(), 'note')})"
 
@@ -64,6 +66,7 @@ def by_name(exchange: Exchange, session: Session, name: str) -> None:
 
 def ahead_of_a_move(exchange: Exchange, project: Place) -> None:
     """For a session that can move only when it ends."""
+    checkpointing.name_them_and_crashes(exchange, project)
     if not lacks_notes_of(exchange, project):
         return
     if exchange.added.is_full:

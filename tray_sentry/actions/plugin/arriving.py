@@ -4,7 +4,7 @@ import os
 
 from tray_sentry import state
 from tray_sentry.actions.moves import rescue
-from tray_sentry.actions.plugin import renewing, setting_out
+from tray_sentry.actions.plugin import checkpointing, renewing, setting_out
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import TAKE_NOTES, Turn
 from tray_sentry.claude.projects import SUFFIX
@@ -35,6 +35,7 @@ def arrive(exchange: Exchange) -> None:
     else:
         _arrive_in_a_project(exchange, origin)
     _tell_of_saved_outputs(exchange)
+    checkpointing.follow_the_move(exchange)
     inbox.DAEMON.send(inbox.REFRESH)
 
 
@@ -77,6 +78,7 @@ def _arrive_in_a_project(exchange: Exchange, origin: str) -> None:
     if is_new_memory:
         _hand_over_memory(exchange, verdict.start)
         _offer_notes(exchange)
+        checkpointing.name_them_and_crashes(exchange, verdict.start)
     _put_in_the_journal(exchange, origin)
 
 

@@ -12,7 +12,7 @@ from tray_sentry.core import entrypoints, flags, history
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.history import Limit
 from tray_sentry.core.text import counted, day, plain, short_path
-from tray_sentry.sessions.session import Session, grouped
+from tray_sentry.sessions.session import Group, Session, grouped
 from tray_sentry.state import prefs
 
 _LONGEST_MOVE = 3600
@@ -29,7 +29,8 @@ def without_a_choice(facts: Facts) -> Iterator[Finding]:
         return
     limit = facts.limit.shortest
     rows = facts.limit.unused_since(time.time() - limit.warned_after)
-    last_uses = {row.id: row.modified for row in rows if not entrypoints.is_a_script(row.entrypoint)}
+    of_people = (facts.profile.sessions.of_row(row) for row in rows if not entrypoints.is_a_script(row.entrypoint))
+    last_uses = {each.id: each.modified for group in grouped(of_people) for each in _undismissed(facts, group)}
     if not last_uses:
         return
     cause = (
@@ -53,11 +54,21 @@ def find(facts: Facts) -> Iterator[Finding]:
     limit = facts.limit.shortest
     old = map(profile.sessions.of_row, facts.limit.unused_since(time.time() - limit.warned_after))
     for group in grouped(session for session in old if session.assessment.misplaced or _kept_its_age(session)):
-        finding = Finding(kind=Kind.EXPIRING, paths=[group.folder], cause="", advice=Advice(), profile=profile.root)
-        sessions = [each for each in group.sessions if not _is_dismissed(facts, finding.id, each, limit.warned_after)]
-        if sessions:
+        if sessions := _undismissed(facts, group):
+            finding = _blank_finding(facts, group)
             _describe(finding, sessions, facts)
             yield finding
+
+
+def _blank_finding(facts: Facts, group: Group) -> Finding:
+    return Finding(kind=Kind.EXPIRING, paths=[group.folder], cause="", advice=Advice(), profile=facts.profile.root)
+
+
+def _undismissed(facts: Facts, group: Group) -> list[Session]:
+    """Those that no dismissal of their folder's finding covers."""
+    finding_id = _blank_finding(facts, group).id
+    warned_after = facts.limit.shortest.warned_after
+    return [each for each in group.sessions if not _is_dismissed(facts, finding_id, each, warned_after)]
 
 
 def _kept_its_age(session: Session) -> bool:
