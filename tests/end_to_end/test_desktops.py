@@ -65,7 +65,7 @@ def test_on_sway_with_waybar_and_mako(world, desktop):
         until(lambda: "red" in colours())
         checks = {check["name"]: check["status"] for check in json.loads(run(*COMMAND, "doctor", "--json"))["checks"]}
         assert [checks[name] for name in ("Tray", "Notifications", "Window")] == ["ok", "ok", "failed"]
-        run("makoctl", "invoke", str(desktop.notices()[0]["buttons"].index("Allow this folder") - 1))
+        run("makoctl", "invoke", str(desktop.notices()[0]["buttons"].index("Don't warn here") - 1))
         until(lambda: world.json("allow", "list")["dirs"])
         assert_opens(world, "foot", env)
 
@@ -101,7 +101,7 @@ def test_the_self_test_goes_through_every_part_and_touches_and_names_nothing_of_
     before = sorted(world.user.rglob("*"))
     process = world.spawn([*COMMAND, "doctor", "--self-test"], stdout=subprocess.PIPE, text=True)
     until(desktop.notices, 90)
-    desktop.press("Allow this folder")
+    desktop.press("Don't warn here")
     report = process.communicate()[0]
     assert [line.split()[0] for line in report.splitlines()] == ["ok"] * 8, report
     assert "/" not in report

@@ -81,3 +81,5 @@ class Strays:
             self._profile.reconsider(work.touched)
         if is_fresh or has_touched_more or may_have_made_a_project:
             self._reader.judge(session, work)
+            if not session.assessment.needs_a_move:  # It stays withdrawn, though one of its projects is renamed.
+                self._profile.records.notices.take_off_the_badge(session.key)

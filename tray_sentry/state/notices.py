@@ -87,6 +87,9 @@ class Notices(Database):
             ON CONFLICT (key) DO UPDATE SET dismissed = 1"""
         self.write_many(sql, sessions)
 
+    def take_off_the_badge(self, key: str) -> None:
+        self.write_many("UPDATE sessions SET is_new = 0 WHERE key = ? AND is_new", [(key,)])
+
     def was_project_told(self, key: str) -> bool:
         return bool(self.query("SELECT 1 FROM sessions WHERE key = ? AND project_told", key))
 

@@ -25,6 +25,13 @@ def add(context: Context, folder: str, finding: Finding) -> None:
     context.announced_losses[finding.id] = finding
 
 
+def look_again_in(context: Context, step: Step, folder: str) -> None:
+    """For a folder where a session has just loaded its files."""
+    keys = context.catalog.notices.times(Topic.ANNOUNCED_LOSS)
+    if any(_Announced(*json.loads(key)).folder == folder for key in keys):
+        look_again(context, step)
+
+
 def look_again(context: Context, step: Step) -> None:
     notices = context.catalog.notices
     standing = {}

@@ -99,6 +99,7 @@ class NewRecords:
             history.set_told(untold)
         news = [loss for loss in comparison.lost if loss not in told_elsewhere and _is_worth_telling(loss, history)]
         history.add(comparison.whole)
+        announced_losses.look_again_in(context, step, start.path)
         history.forget_told(_keys_of(start, _cured(comparison)))
         if news and _is_wanted(context, step, session):
             _tell(context, profile, dataclasses.replace(comparison, lost=news))
