@@ -18,7 +18,7 @@ def capture(folder, theme="light", dpi="96"):
         desktop.output("xsetroot", "-solid", "#44546a")
         demo = world.spawn([*COMMAND, "demo"], {"TRAY_SENTRY_THEME": theme, "TMPDIR": tempfile.gettempdir()})
         (window,) = until(lambda: desktop.windows("^Tray Sentry$"))
-        until(desktop.displayed)
+        until(lambda: desktop.displayed() and "red" in desktop.icon_colours())
 
         def shoot(name, **options):
             time.sleep(2)
@@ -31,6 +31,7 @@ def capture(folder, theme="light", dpi="96"):
         shoot("tray", crop="1280x640+0+0")
         desktop.keys("Escape", "Escape")
         desktop.output("dunstctl", "close-all")
+        desktop.output("xdotool", "mousemove", 1270 * scale, 790 * scale)
         desktop.output("xdotool", "windowmove", window, 40, 60, "windowactivate", "--sync", window)
         for number, page in enumerate(("sessions", "projects", "audit", "settings", "health"), 1):
             desktop.keys(f"ctrl+{number}")

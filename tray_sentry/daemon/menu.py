@@ -1,5 +1,6 @@
 """The icon, tooltip and menu for an overview."""
 
+import os
 import textwrap
 
 from tray_sentry.actions import offers, sessions, switches
@@ -81,7 +82,10 @@ def _problems(overview: Overview, problems: list[Problem], clicks: Clicks) -> li
 
 
 def _label_of(finding: Finding) -> str:
-    return f"{finding.meaning.title}: {folder_name(finding.project or finding.suggestion or finding.paths[0])}"
+    folder = finding.project or finding.suggestion or finding.paths[0]
+    if folder.startswith(os.path.join(finding.profile, "")):  # It is about no one project.
+        return finding.meaning.title
+    return f"{finding.meaning.title}: {folder_name(folder)}"
 
 
 def _findings(findings: list[Finding], clicks: Clicks) -> list[Entry]:

@@ -128,7 +128,7 @@ class DemoStore:
         self.add_session(
             self.code, "Share the logging setup", [webshop / "log.py", self.code / "billing-api/log.py"], days_ago=2
         )
-        self.add_session(webshop / "docs", "Update the install guide", days_ago=28)
+        self.add_session(webshop / "docs", "Update the install guide", days_ago=21)
 
     def _write_config(self) -> None:
         nodes = {MACHINE: "~/code/webshop", "DESKTOP": "D:\\projects\\webshop"}
