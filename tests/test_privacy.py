@@ -218,3 +218,20 @@ def test_checkpoints_and_keeping_history_store_no_prompt_and_no_files_content(wo
     names = [path.name for path in world.state.iterdir()]
     assert {"at-work", "lowers-history"} <= set(names)
     assert not [name for name in names if name.partition("sqlite")[0] not in documented]
+
+
+def test_choosing_a_memory_keeps_no_note_and_no_secret_of_the_settings(world):
+    world.automatic()
+    shop, blog, reader = (world.project(name, note=f"{MARKER} of {name}") for name in ("shop", "blog", "reader"))
+    for project in (shop, blog, reader):
+        world.write(world.bucket(project) / "memory/MEMORY.md", f"{MARKER}\n- [{MARKER}](note.md)\n")
+        settings = {"env": {"TOKEN": MARKER}, "permissions": {"allow": [f"Bash({MARKER})"]}}
+        world.write(project / ".claude/settings.local.json", json.dumps(settings))
+    commands = ["blog --with shop", "reader --with shop --read-only", "shop --in ~/Sync"]
+    output = "".join(world.cli("share-memory", *words.split(), "--yes").output for words in commands)
+    output += world.cli("own-memory", "blog", "--yes").output + world.cli("projects").output
+    assert MARKER not in output
+    assert MARKER in world.hook(reader).pop("hookSpecificOutput")["additionalContext"]
+    assert not [path for path in world.state.rglob("*") if path.is_file() and MARKER.encode() in path.read_bytes()]
+    documented = (REPOSITORY / "docs/privacy.md").read_text()
+    assert not [path.name for path in world.state.iterdir() if path.name.partition("sqlite")[0] not in documented]

@@ -26,6 +26,7 @@ def test_each_star_is_filled_in(world):
         "path": str(used),
         "profile": str(world.claude_dir),
         "memory_dir": str(memory),
+        "base_dir": None,
         "notes": 2,
         "index_lines": 2,
         "shares_with": [],

@@ -1,6 +1,7 @@
 """Changing homes, allowed folders and machines, and what makes an entry valid."""
 
 import contextlib
+import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +10,7 @@ from typing import Any
 from tray_sentry.actions.result import Result, joined
 from tray_sentry.claude.profile import Profile, remember
 from tray_sentry.core import config
+from tray_sentry.core.commands import word
 from tray_sentry.core.config import DIRS, PREFIXES
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.known_folders import is_scratch_group, is_temporary_source
@@ -109,17 +111,58 @@ def add_home(
     machine: str | None = None,
     canonical: bool = False,
     absolute: Callable[[str], str] = str,
+    replaces: bool = False,
+    confirm: Callable[[str], object] = str,
 ) -> Result:
-    """`absolute` completes a folder of this machine. Another machine's is kept as typed."""
+    """`absolute` completes a folder of this machine. Another machine's is kept as typed.
+
+    `confirm` gets each of the `cautions` before anything changes, and raises to cancel.
+    """
 
     def change(draft: Draft) -> str:
         key, path = _machine_and_folder(draft, machine, folder, absolute)
         if path not in draft.homes(key):
             validate(Field.HOME if key == draft.this_machine else Field.OTHER_MACHINES_HOME, path, draft)
+        if replaces:
+            draft.set_homes(key, [path])
+            return f"{short_path(path)} is now the only listed home on {plain(key)}."
         draft.add_home(key, path, canonical)
         return f"{short_path(path)} is now a home on {plain(key)}."
 
+    if machine is not None:
+        file = ConfigFile(catalog.profile(profile).layout)
+        edited = file.draft()
+        change(edited)
+        for caution in cautions(file.draft(), edited):
+            confirm(caution)
     return edit(catalog, catalog.profile(profile), change)
+
+
+def cautions(before: Draft, after: Draft) -> list[str]:
+    """What a person should know before an edit of other machines' entries is saved."""
+    found = []
+    for machine in after.machines():
+        if machine == after.this_machine:
+            continue
+        earlier = before.homes(machine)
+        added = [str(home) for home in after.homes(machine) if home not in earlier]
+        if machine not in before.machines():
+            found.append(_about_a_new_machine(machine, before.machines()))
+        elif len(earlier) == 1 and len(after.homes(machine)) > 1 and added:
+            command = f"tray-sentry home add --machine {word(machine)} --replace {word(added[0])}"
+            found.append(
+                f"The entry of {plain(machine)} becomes a list. If it still has the one-file hook, that cannot read a "
+                f"list, and falls silent. To replace {plain(str(earlier[0]))} instead, run `{command}`."
+            )
+    return found
+
+
+def _about_a_new_machine(machine: str, known: list[str]) -> str:
+    text = f"No machine is called {plain(machine)} yet, so this adds one. That must be its host name."
+    by_folded_name = {name.casefold(): name for name in known}
+    if similar := difflib.get_close_matches(machine.casefold(), by_folded_name, n=1):
+        return f"{text} Did you mean {plain(by_folded_name[similar[0]])}?"
+    return text
 
 
 def set_auto_homes(catalog: Catalog, on: bool) -> Result:

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from tray_sentry.actions import folders, processes, sessions
-from tray_sentry.actions.moves import live, projects
+from tray_sentry.actions.moves import live, memories, projects
 from tray_sentry.actions.moves.preview import Preview
 from tray_sentry.actions.result import Result, joined
 from tray_sentry.audit.findings import Finding
+from tray_sentry.audit.kinds import Remedy
 from tray_sentry.core import memory_loss
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.known_folders import is_scratch_group, is_temporary_source
@@ -264,13 +265,32 @@ def _relink_fixes(loss: MemoryLoss, profile: str) -> list[Fix]:
 
 
 def _sharing_fixes(label: str, loss: MemoryLoss, profile: str) -> list[Fix]:
-    return [Fix(label, partial(projects.preview_sharing, folder=loss.folder, profile=profile))]
+    return [Fix(label, partial(memories.preview_cure, folder=loss.folder, profile=profile))]
+
+
+def _own_memory_fix(label: str, folders: list[str], profile: str) -> Fix:
+    return Fix(label, partial(memories.preview_own, folders=folders, profile=profile))
+
+
+def _unloaded_fixes(loss: MemoryLoss, profile: str) -> list[Fix]:
+    return [
+        _own_memory_fix("Load them again", [loss.folder], profile),
+        *_sharing_fixes("Merge the notes", loss, profile),
+    ]
+
+
+def _missing_folder_fixes(loss: MemoryLoss, profile: str) -> list[Fix]:
+    return [_own_memory_fix("Do without it", [loss.folder], profile)]
 
 
 _FIXES_BY_CURE: dict[str, Callable[[MemoryLoss, str], list[Fix]]] = {
     memory_loss.RELINK: _relink_fixes,
     memory_loss.SHARE: partial(_sharing_fixes, "Share memory"),
     memory_loss.MERGE: partial(_sharing_fixes, "Merge the notes"),
+    memory_loss.SET_APART: _unloaded_fixes,
+    memory_loss.RESTORE: partial(_sharing_fixes, "Set it up again"),
+    memory_loss.DO_WITHOUT: _missing_folder_fixes,
+    memory_loss.BY_HAND: lambda loss, profile: [],
 }
 
 
@@ -290,6 +310,13 @@ def text_beside_fixes(finding: Finding) -> str:
 
 
 def fixes_for(finding: Finding) -> list[Fix]:
+    if finding.to_set_apart:
+        label = "Keep them apart" if len(finding.to_set_apart) > 1 else "Give it its own memory"
+        return [_own_memory_fix(label, list(finding.to_set_apart), finding.profile)]
+    if Remedy.SHARE_WITH in finding.meaning.remedies:
+        folder, other = finding.paths
+        preview = partial(memories.preview_with, folders=[folder], other=other, profile=finding.profile)
+        return [Fix("Share memory", preview)]
     if finding.loss is None:
         return []
     return _FIXES_BY_CURE[finding.loss.kind.cure](finding.loss, finding.profile)

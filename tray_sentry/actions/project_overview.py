@@ -4,9 +4,10 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 
+from tray_sentry import state
 from tray_sentry.audit.findings import Finding
 from tray_sentry.claude import memory_index
-from tray_sentry.core import notes
+from tray_sentry.core import memory_choices, notes
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.layout import MEMORY_FOLDER, Place
 from tray_sentry.sessions.catalog import Catalog
@@ -22,6 +23,10 @@ class ProjectRow:
     """None where memory is turned off."""
     memory_owner: str
     """The folder that this is the own memory of, which may be `path`. Empty for a memory outside the store."""
+    base_dir: str
+    """A further memory that it only reads, if it has one."""
+    base_owner: str
+    """Like `memory_owner`."""
     notes: int
     index_lines: int
     """Those that count toward Claude Code's limit."""
@@ -66,6 +71,8 @@ def _rows(catalog: Catalog, findings: list[Finding]) -> list[ProjectRow]:
             is_gone=home.presence == GONE,
             memory_dir=home.memory_dir,
             memory_owner=_owner(profile, home),
+            base_dir=home.base_dir,
+            base_owner=_folder_with(profile, home.base_dir, home) if home.base_dir else "",
             notes=home.count_notes(),
             index_lines=_index_lines(home),
             shares_with=sorted(path for path in users[home.memory_id] if path != home.path),
@@ -93,13 +100,21 @@ def _owner(profile: IndexedProfile, home: Place) -> str:
         return ""
     if not home.memory_is_chosen:
         return home.memory_root
-    layout = profile.layout
-    bucket = os.path.basename(os.path.dirname(layout.real_folder(home.memory_dir)))
-    memory_in_bucket = os.path.join(profile.scanner.store.root, bucket, MEMORY_FOLDER)
-    if layout.flavour.fold(memory_in_bucket) != home.memory_id:
-        return ""
-    if layout.encodes(home.path, bucket):
+    choice = memory_choices.read(state.own_files(), home.path)
+    if choice.is_apart and choice.memory_dir == home.memory_dir:
         return home.path
+    return _folder_with(profile, home.memory_dir, home)
+
+
+def _folder_with(profile: IndexedProfile, memory_dir: str, likeliest: Place) -> str:
+    layout = profile.layout
+    real = layout.real_folder(memory_dir)
+    bucket = os.path.basename(os.path.dirname(real))
+    memory_in_bucket = os.path.join(profile.scanner.store.root, bucket, MEMORY_FOLDER)
+    if layout.flavour.fold(memory_in_bucket) != layout.flavour.fold(real):
+        return ""
+    if layout.encodes(likeliest.path, bucket):
+        return likeliest.path
     return profile.verdicts.folder_of(bucket)
 
 

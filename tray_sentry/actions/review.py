@@ -11,12 +11,13 @@ from dataclasses import dataclass, replace
 
 from tray_sentry import state
 from tray_sentry.audit import survey
-from tray_sentry.audit.checks import lost_projects, short_history
+from tray_sentry.audit.checks import lost_projects, shared_memory, short_history
 from tray_sentry.audit.findings import Dismissals, Finding
 from tray_sentry.core import history
+from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.errors import Problem, Refused
 from tray_sentry.integrations import program
-from tray_sentry.sessions import project_list
+from tray_sentry.sessions import project_list, siblings
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import Session
@@ -84,10 +85,17 @@ def findings_about(catalog: Catalog, profile: IndexedProfile, sessions: list[Ses
     """Those that a review would make of these sessions' lost memory and short history, unless they were dismissed."""
     verdicts = [session.assessment.verdict for session in sessions]
     losses = [verdict.memory_loss for verdict in verdicts if verdict and verdict.memory_loss]
-    found = [*map(lost_projects.finding_of, losses), *_short_histories(profile, sessions)]
+    found = [*(_finding_of(profile, loss) for loss in losses), *_short_histories(profile, sessions)]
     if not found:
         return []
     owner = next(each for each in catalog.stores if each.scanner.store.root == profile.scanner.store.root)
     findings = [replace(finding, profile=owner.root) for finding in found]
     dismissals = Dismissals(catalog.notices)
     return [finding for finding in findings if not dismissals.cover(finding)]
+
+
+def _finding_of(profile: IndexedProfile, loss: MemoryLoss) -> Finding:
+    losses = siblings.losses_like(profile, loss)
+    if len(losses) == 1:
+        return lost_projects.finding_of(loss)
+    return shared_memory.of_repository(profile.layout, loss.source, [], losses, concerns_home=True)

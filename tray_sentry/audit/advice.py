@@ -41,6 +41,13 @@ def for_a_script(session: Session, user_dir: str) -> Advice:
     return Advice(f"A script or a scheduled job starts here. {_FOR_A_JOB}")
 
 
+def on_a_relink(folder: str, guess: str) -> Advice:
+    target = path_word(guess) if guess else "NEW_FOLDER"
+    command = f"`tray-sentry relink {path_word(folder)} {target}`"
+    text = f"It may now be {short_path(guess)}, but that is only a guess." if guess else ""
+    return Advice(text, f"If it moved, {command} takes its sessions and notes along.")
+
+
 class Adviser:
     """For one profile, as it is now."""
 
@@ -60,11 +67,7 @@ class Adviser:
         return self._guesses.get(gone, "")
 
     def on_gone_folder(self, folder: str) -> Advice:
-        guess = self.guess(folder)
-        target = path_word(guess) if guess else "NEW_FOLDER"
-        command = f"`tray-sentry relink {path_word(folder)} {target}`"
-        text = f"It may now be {short_path(guess)}, but that is only a guess." if guess else ""
-        return Advice(text, f"If it moved, {command} takes its sessions and notes along.")
+        return on_a_relink(folder, self.guess(folder))
 
     def on(self, session: Session) -> Advice:
         """On the folder that it started in."""

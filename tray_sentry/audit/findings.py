@@ -39,6 +39,10 @@ class Finding:
     memory_dirs: tuple[str, ...] = ()
     suggestion: str = ""
     """Where the folder that is its first path has gone, or may have."""
+    is_gone: bool = False
+    """Whether that folder is, so that a relink may help."""
+    to_set_apart: tuple[str, ...] = ()
+    """The folders that share a memory by accident."""
     loss: memory_loss.MemoryLoss | None = None
     silences: tuple[str, ...] = ()
     """The keys of what the hook says about the same, which a dismissal ends too."""
@@ -50,6 +54,11 @@ class Finding:
     @property
     def meaning(self) -> Meaning:
         return self.own_meaning or MEANINGS[self.kind]
+
+    @property
+    def is_lost_memory(self) -> bool:
+        """Whether a project surely lacks its notes or gets another's, which fails the doctor's check of memory."""
+        return self.meaning.is_lost_memory or bool(self.to_set_apart)
 
     @property
     def id(self) -> str:

@@ -11,6 +11,10 @@ class Kind(StrEnum):
     MOVED_PROJECT = memory_loss.MOVED.name
     SECOND_CLONE = memory_loss.SECOND_CLONE.name
     UNLOADED_MEMORY = memory_loss.UNLOADED.name
+    MEMORY_CHOICE_LOST = memory_loss.CHOICE_LOST.name
+    MISSING_MEMORY = memory_loss.FOLDER_MISSING.name
+    CONFLICT_COPIES = "conflict-copies"
+    OTHER_MACHINE = "other-machine"
     SHARED_MEMORY = "shared-memory"
     SPLIT_STORE = "split-store"
     INDEX_OVERFLOW = "index-overflow"
@@ -24,8 +28,11 @@ class Remedy(Enum):
     """What a button beside a finding does."""
 
     RELINK = auto()
-    RELINK_IF_GUESSED = auto()
+    RELINK_IF_GONE = auto()
     CURE_THE_LOSS = auto()
+    CURE_IT_OTHERWISE = auto()
+    SET_APART = auto()
+    SHARE_WITH = auto()
     LIST_NOTES = auto()
     MOVE_NOTES = auto()
     MOVE_SESSIONS = auto()
@@ -45,18 +52,22 @@ class Meaning:
 
 
 def _of_loss(kind: memory_loss.LossKind) -> Meaning:
-    remedy = Remedy.RELINK if kind.cure == memory_loss.RELINK else Remedy.CURE_THE_LOSS
-    return Meaning(kind.title, (remedy,), is_lost_memory=not kind.may_be_intended)
+    remedies: tuple[Remedy, ...] = (Remedy.CURE_THE_LOSS, Remedy.CURE_IT_OTHERWISE)
+    if kind.cure == memory_loss.RELINK:
+        remedies = (Remedy.RELINK,)
+    return Meaning(kind.title, remedies, is_lost_memory=not kind.may_be_intended)
 
 
 MEANINGS: dict[Kind, Meaning] = {
     **{Kind(kind.name): _of_loss(kind) for kind in memory_loss.KINDS},
     Kind.MISSING_HOME: Meaning("A project folder is gone", (Remedy.RELINK,)),
-    Kind.SHARED_MEMORY: Meaning("Folders share one memory"),
+    Kind.SHARED_MEMORY: Meaning("Folders share one memory", (Remedy.SET_APART,)),
+    Kind.OTHER_MACHINE: Meaning("Another machine has this project's notes", (Remedy.SHARE_WITH,)),
+    Kind.CONFLICT_COPIES: Meaning("A sync has left conflict copies of notes", is_lost_memory=True),
     Kind.SPLIT_STORE: Meaning("One folder has two histories"),
     Kind.INDEX_OVERFLOW: Meaning("MEMORY.md is too long"),
     Kind.NOT_LOADED: Meaning("Claude Code did not load a file", (Remedy.LIST_NOTES,)),
-    Kind.STRANDED_MEMORY: Meaning("Notes that no project uses", (Remedy.RELINK_IF_GUESSED, Remedy.MOVE_NOTES)),
+    Kind.STRANDED_MEMORY: Meaning("Notes that no project uses", (Remedy.RELINK_IF_GONE, Remedy.MOVE_NOTES)),
     Kind.EXPIRING: Meaning("Sessions are about to be deleted", (Remedy.MOVE_SESSIONS,), dismissal_lasts=False),
     Kind.SHORT_HISTORY: Meaning("A project shortens all history", (Remedy.KEEP_HISTORY,)),
 }

@@ -85,6 +85,9 @@ class MachineTotals:
     sessions: int
     without_memory: int
     subagent_transcripts: int
+    lost_memory: int
+    audited_at: str | None
+    last_session: str | None
 
 
 @dataclass(kw_only=True)
@@ -93,6 +96,8 @@ class Report:
 
     machine: str
     has_homes: bool
+    audited_at: str | None = None
+    """An earlier release does not tell."""
     since: str | None = None
     first_session: str | None
     last_session: str | None
@@ -107,6 +112,8 @@ class Report:
     findings: list[FindingRow]
     machines: list[MachineTotals] = field(default_factory=list)
     """Those whose reports were merged into this one."""
+    missing_machines: list[str] = field(default_factory=list)
+    """Those in the config of which a merge had no report."""
 
     @property
     def is_merged(self) -> bool:

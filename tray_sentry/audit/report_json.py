@@ -18,9 +18,11 @@ def as_json(report: Report) -> Json:
     record: Json = {"version": FORMAT, "machine": report.machine}
     if report.is_merged:
         record["machines"] = [asdict(totals) for totals in report.machines]
+        record["missing_machines"] = report.missing_machines
     record["has_homes"] = report.has_homes
     if not report.is_merged:
         record["since"] = report.since
+        record["audited_at"] = report.audited_at
     return record | {
         "first_session": report.first_session,
         "last_session": report.last_session,
@@ -104,6 +106,7 @@ _REPORT: dict[str, Test] = {
     "subagent_transcripts": _is_count,
     "has_homes": _optional(_is_flag),
     "by_status": _is_counts,
+    "audited_at": _optional(_is_time),
     "first_session": _optional(_is_time),
     "last_session": _optional(_is_time),
     "folders": _is_list,
@@ -157,6 +160,7 @@ def read(record: Any) -> Report:
     return Report(
         machine=machine,
         has_homes=record.get("has_homes") is not False,
+        audited_at=record.get("audited_at"),
         first_session=record.get("first_session"),
         last_session=record.get("last_session"),
         sessions=record["sessions"],

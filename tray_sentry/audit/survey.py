@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from tray_sentry.audit.checks import (
+    conflict_copies,
     expiring,
     long_indexes,
     lost_projects,
     not_loaded,
+    other_machines,
     shared_memory,
     short_history,
     split_stores,
@@ -34,6 +36,10 @@ CHECKS = (
     Check("missing projects", lost_projects.missing_homes),
     Check("colliding folder names", shared_memory.colliding_names),
     Check("folders inside one repository", shared_memory.inside_one_repository),
+    Check("copies of folders that were set apart", shared_memory.copied_settings),
+    Check("notes under another machine's home", other_machines.find),
+    Check("notes under an earlier path", stranded_notes.left_behind),
+    Check("conflict copies of notes", conflict_copies.find),
     Check("misfiled sessions", shared_memory.misfiled_sessions),
     Check("folders with two histories", split_stores.find),
     Check("long MEMORY.md files", long_indexes.find),

@@ -1,5 +1,6 @@
 """Counting this machine's sessions into a report."""
 
+import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -99,6 +100,7 @@ class _Count:
         return Report(
             machine=catalog.main.config.machine,
             has_homes=catalog.main.config.is_guarded,
+            audited_at=iso(time.time()),
             since=iso(self._since) if self._since else None,
             first_session=iso(min(self._starts)) if self._starts else None,
             last_session=iso(max(self._starts)) if self._starts else None,

@@ -4,14 +4,16 @@ import json
 import shutil
 import sys
 import textwrap
+from datetime import datetime
 from pathlib import Path
 
 import click
 
+from tray_sentry.actions import folders as config_folders
 from tray_sentry.audit import merge as merging
 from tray_sentry.audit import report_json, tally
 from tray_sentry.audit.findings import TITLES
-from tray_sentry.audit.report import FindingRow, FolderRow, Report, Week
+from tray_sentry.audit.report import FindingRow, FolderRow, MachineTotals, Report, Week
 from tray_sentry.cli import tables
 from tray_sentry.cli.common import (
     Exit,
@@ -19,18 +21,23 @@ from tray_sentry.cli.common import (
     json_option,
     moment_of,
     open_catalog,
+    open_config,
     print_json,
     since_option,
+    warn,
 )
 from tray_sentry.cli.progress import progress_bar
 from tray_sentry.core import rule
 from tray_sentry.core.commands import runnable
+from tray_sentry.core.config import ConfigError
 from tray_sentry.core.messages import status_label
 from tray_sentry.core.text import plain, short_path
 
 _MAX_ROWS = 25
 _MAX_WEEKS = 12
 _MAX_ADVICE = 4
+_MAX_MESSAGE = 50_000
+"""A command can name hundreds of folders, and must stay whole."""
 _WIDE_TERMINAL = 110
 _COLOURS = {rule.HOME: "green", rule.WORKTREE: "green", rule.SUBDIR: "yellow", rule.HOMELESS: "red"}
 
@@ -42,10 +49,33 @@ def _load(path: Path) -> Report:
         raise Failure(f"{short_path(str(path))}: {error}", Exit.BAD_INPUT) from None
 
 
+def _load_all(path: Path) -> list[Report]:
+    """In a folder, one file that is empty or half written does not hide the others. Its machine counts as missing."""
+    if not path.is_dir():
+        return [_load(path)]
+    reports = []
+    for file in sorted(each for each in path.glob("*.json") if each.is_file()):
+        try:
+            reports.append(_load(file))
+        except Failure as failure:
+            warn(f"Left out {failure.message}")
+    if not reports:
+        raise Failure(f"{short_path(str(path))} holds no .json file from `tray-sentry audit --json`.", Exit.BAD_INPUT)
+    return merging.oldest_first(reports)
+
+
+def _machines_in_the_config() -> list[str]:
+    try:
+        return [machine.name for machine in config_folders.list_machines(open_config())]
+    except ConfigError as error:
+        warn(f"No machine can be named as missing, because of a mistake in {error}")
+        return []
+
+
 @click.command()
-@click.argument("reports", nargs=-1, metavar="[FILE]...", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("reports", nargs=-1, metavar="[FILE]...", type=click.Path(exists=True, path_type=Path))
 @since_option
-@click.option("--merge", is_flag=True, help="Join the FILEs, each from `audit --json`, into one table.")
+@click.option("--merge", is_flag=True, help="Join the FILEs, each from `audit --json` or a folder of such.")
 @click.option("--all", "everything", is_flag=True, help=f"List every folder and finding, not only {_MAX_ROWS}.")
 @json_option
 def audit(reports: tuple[Path, ...], since: str | None, merge: bool, everything: bool, as_json: bool) -> None:
@@ -53,7 +83,7 @@ def audit(reports: tuple[Path, ...], since: str | None, merge: bool, everything:
     if merge != bool(reports) or (merge and since):
         raise click.UsageError("--merge takes one or more files, and no --since.")
     if merge:
-        report = merging.merge([_load(path) for path in reports])
+        report = merging.merge([report for path in reports for report in _load_all(path)], _machines_in_the_config())
     else:
         report = _audit_this_machine(moment_of(since))
     if as_json:
@@ -70,6 +100,7 @@ def _audit_this_machine(since: float) -> Report:
 
 def _print(report: Report, limit: int | None) -> None:
     lines = [click.style(report.headline, bold=True), click.style(plain(report.basis), dim=True)]
+    lines += _machine_section(report)
     lines += _folder_section(report, limit)
     lines += _week_section(report.weeks[-_MAX_WEEKS:])
     lines += _advice_section(report.folders[:limit])
@@ -77,6 +108,29 @@ def _print(report: Report, limit: int | None) -> None:
     if not report.has_homes:
         lines += ["", runnable("Run `tray-sentry setup` to be warned when a session starts in the wrong folder.")]
     click.echo("\n".join(lines))
+
+
+def _machine_section(report: Report) -> list[str]:
+    if not report.is_merged:
+        return []
+    machines = report.machines
+    blanks = [""] * len(report.missing_machines)
+    columns = {
+        "Machine": [plain(name) for name in [*(each.machine for each in machines), *report.missing_machines]],
+        "Sessions": [f"{each.sessions:,}" for each in machines] + blanks,
+        "No memory": [f"{each.without_memory:,}" for each in machines] + blanks,
+        "Lost notes": [f"{each.lost_memory:,}" for each in machines] + blanks,
+        "Audit": [_date_of(each) for each in machines] + ["missing"] * len(blanks),
+    }
+    return ["", *tables.lines(columns, {}, ("Sessions", "No memory", "Lost notes"))]
+
+
+def _date_of(totals: MachineTotals) -> str:
+    if totals.audited_at:
+        return datetime.fromisoformat(totals.audited_at).date().isoformat()
+    if totals.last_session:
+        return f"{datetime.fromisoformat(totals.last_session).date().isoformat()} or later"
+    return "undated"
 
 
 def _folder_section(report: Report, limit: int | None) -> list[str]:
@@ -133,7 +187,8 @@ def _advice_section(folders: list[FolderRow]) -> list[str]:
         return []
     lines = ["", click.style("What would help", bold=True)]
     for row in advised[:_MAX_ADVICE]:
-        lines += _entry(_folder_name(row), row.advice)
+        where = f" on {plain(row.machine)}" if row.machine else ""
+        lines += _entry(_folder_name(row) + where, row.advice)
     return lines
 
 
@@ -160,7 +215,7 @@ def _more(count: int, what: str) -> list[str]:
 
 
 def _entry(title: str, text: str) -> list[str]:
-    lines = _wrapped(runnable(plain(text, 4000)))
+    lines = _wrapped(runnable(plain(text, _MAX_MESSAGE)))
     return [click.style(f"  {title}", "yellow"), *(f"    {line}" for line in lines)]
 
 

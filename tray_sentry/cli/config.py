@@ -8,6 +8,7 @@ from tray_sentry.cli.common import (
     PROJECT,
     absolute,
     confirm,
+    has_terminal,
     json_option,
     names_in,
     open_catalog,
@@ -32,11 +33,21 @@ def home() -> None:
 @click.argument("folder", type=PROJECT, default=".")
 @machine_option
 @click.option("--canonical", is_flag=True, help="Make it the main home, which `open` and `terminal` use.")
-def home_add(folder: str, machine: str | None, canonical: bool) -> None:
+@click.option("--replace", is_flag=True, help="Put it in place of that machine's other homes.")
+@yes_option
+def home_add(folder: str, machine: str | None, canonical: bool, replace: bool, yes: bool) -> None:
     """Make a folder a home. * stands for one folder name."""
+
+    def ask(caution: str) -> None:
+        warn(caution)
+        confirm("Go ahead?", yes or not has_terminal())  # Scripts need no --yes for this.
+
     catalog = open_config()
     names = names_in(catalog, catalog.main)
-    show(folders.add_home(catalog, folder, machine=machine, canonical=canonical, absolute=names.new_home))
+    result = folders.add_home(
+        catalog, folder, machine=machine, canonical=canonical, absolute=names.new_home, replaces=replace, confirm=ask
+    )
+    show(result)
 
 
 @home.command("remove")

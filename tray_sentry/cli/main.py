@@ -26,12 +26,15 @@ _SECTIONS = {
         "demo": "demo",
         "audit": "audit",
         "check": "sessions",
-        "projects": "projects",
     },
-    "After moving or cloning a project": {
+    "After moving a project": {
         "relink": "relink",
-        "share-memory": "relink",
         "undo": "relink",
+    },
+    "Whose memory is whose": {
+        "projects": "projects",
+        "own-memory": "memory",
+        "share-memory": "memory",
     },
     "The tray": {
         "run": "daemon",
@@ -70,6 +73,7 @@ _CHANGING = {
     "dismiss",
     "rescue",
     "relink",
+    "own-memory",
     "share-memory",
     "home",
     "allow",
@@ -83,7 +87,16 @@ _CHANGING = {
 }
 """Not `undo`, which would then reverse another move than the one that is meant."""
 _ONLY_LOOKING = {"--dry-run", "--cancel", *HELP_OPTIONS}
-_SILENT_ABOUT_INTERRUPTION = {"rescue", "relink", "share-memory", "undo", "shell-init", "completion", *_HIDDEN}
+_SILENT_ABOUT_INTERRUPTION = {
+    "rescue",
+    "relink",
+    "own-memory",
+    "share-memory",
+    "undo",
+    "shell-init",
+    "completion",
+    *_HIDDEN,
+}
 _TYPED_WORDS = "typed words"
 _CHANGES = "changes"
 

@@ -46,6 +46,8 @@ def settle_interrupted(yes: bool, dry_run: bool) -> undo.JournalledMove | None:
 
 
 def carry_out(catalog: Catalog, preview: Preview, yes: bool, dry_run: bool) -> None:
+    if preview.is_empty and preview.failures:
+        show(Result("Nothing was changed.", failures=preview.failures))
     if preview.is_empty:
         tell([*preview.warnings, "There is nothing to move."])
         return
@@ -54,7 +56,9 @@ def carry_out(catalog: Catalog, preview: Preview, yes: bool, dry_run: bool) -> N
     if dry_run:
         say("This was a dry run; nothing was changed.")
         return
-    confirm("Go ahead?", yes)
+    confirm(preview.question, yes)
     with progress_bar("Moving") as progress:
         result = preview.carry_out(catalog, progress, is_fresh=yes)
-    _show_outcome(Result(f"{result.message} `tray-sentry undo` reverses it.", result.warnings, result.data))
+    _show_outcome(
+        Result(f"{result.message} `tray-sentry undo` reverses it.", result.warnings, result.data, result.failures)
+    )

@@ -42,6 +42,7 @@ def _as_json(row: ProjectRow) -> report_json.Json:
         "last_used": iso(row.last_used) if row.last_used else None,
         "findings": [finding.id for finding in row.findings],
         "profile": row.profile,
+        "base_dir": row.base_dir or None,
     }
 
 
@@ -53,12 +54,13 @@ def _print(rows: list[ProjectRow]) -> None:
         "Memory": [_memory(row) for row in rows],
         "Notes": [f"{row.notes:,}" for row in rows],
         "Shared with": [_sharers(row) for row in rows],
+        "Also reads": [short_path(row.base_owner or row.base_dir) for row in rows],
         "Sessions": [f"{row.sessions:,}" for row in rows],
         "Last used": [day(row.last_used, time.time()) if row.last_used else "" for row in rows],
         "Findings": [str(len(row.findings) or "") for row in rows],
     }
     columns = {name: cells for name, cells in columns.items() if any(cells)}
-    elastic = {"Project": 2, "Memory": 2, "Shared with": 1}
+    elastic = {"Project": 2, "Memory": 2, "Shared with": 1, "Also reads": 1}
     click.echo("\n".join(tables.lines(columns, elastic, ("Notes", "Sessions", "Findings"))))
     if findings := {finding.id for row in rows for finding in row.findings}:
         say(f"`tray-sentry audit` explains the {counted(len(findings), 'finding')}.")

@@ -1,4 +1,4 @@
-"""Following a project that was moved or cloned, and undoing the last move."""
+"""Following a project that was moved, and undoing the last move."""
 
 import click
 
@@ -64,20 +64,6 @@ def relink(old: str, new: str | None, full: bool, dry_run: bool, yes: bool) -> N
     except NothingToRelink:
         if not settled:
             raise
-
-
-@click.command("share-memory")
-@click.argument("folder", type=PROJECT, default=".", metavar="[DIR]")
-@dry_run_option
-@yes_option
-def share_memory(folder: str, dry_run: bool, yes: bool) -> None:
-    """Make a second clone use the first one's memory.
-
-    For a project whose own notes are no longer loaded, it adds them to the memory that it now uses.
-    """
-    moving.settle_interrupted(yes, dry_run)
-    catalog = open_catalog(persistent=False)
-    moving.carry_out(catalog, projects.preview_sharing(catalog, names_in(catalog).folder(folder)), yes, dry_run)
 
 
 @click.command()

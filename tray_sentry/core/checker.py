@@ -1,11 +1,12 @@
 """Gathers the facts that the rule needs, and no more."""
 
-from tray_sentry.core import gaps, memory_loss, rule
+from tray_sentry.core import find_losses, gaps, memory_choices, memory_loss, rule
 from tray_sentry.core.config import Config, load, locate
 from tray_sentry.core.disk import GONE, PRESENT, UNKNOWN
 from tray_sentry.core.known_folders import temporary_source
 from tray_sentry.core.known_projects import KnownProjects, modified_ns
 from tray_sentry.core.layout import Layout, Place, Twin
+from tray_sentry.core.left_notes import LeftNotes
 from tray_sentry.core.listed_homes import FEW, ListedHomes, is_hidden_from
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.paths import Key, contains, covers
@@ -41,6 +42,7 @@ class FolderChecker:
     def read_known_projects(self, own: OwnFiles) -> None:
         self.known = KnownProjects(self.layout, own)
         self.traits = Traits(self.layout, self.known)
+        self.left_notes = LeftNotes(self.layout, self.known)
         self._losses: dict[str, memory_loss.MemoryLoss | None] = {}
 
     @classmethod
@@ -131,7 +133,21 @@ class FolderChecker:
         project = verdict.project or verdict.start
         if verdict.memory_loss or verdict.status == rule.ALLOWED or (self.config.auto_homes and not verdict.project):
             return None
-        others = memory_loss.alike(self.known, project)
+        return self._guessed_by_likeness(verdict, project) or self.guessed_by_name(verdict)
+
+    def guessed_by_name(self, verdict: rule.Verdict) -> "Guess | None":
+        old = self.left_notes.earlier_path(verdict.start) if verdict.status == rule.HOME else ""
+        if not old:
+            return None
+        from tray_sentry.core.folder_moves import FolderMoves, GuessByName
+
+        project = self.known.at(old)
+        if project and FolderMoves(self.layout, self.known).whereabouts(project):
+            return None
+        return GuessByName(old, verdict.start.path, self.layout.count_notes(self.layout.own_memory(old)))
+
+    def _guessed_by_likeness(self, verdict: rule.Verdict, project: Place) -> "Guess | None":
+        others = find_losses.alike(self.known, project)
         if not others or self._is_throwaway(project.path):
             return None
         from tray_sentry.core.folder_moves import FolderMoves
@@ -193,15 +209,24 @@ class FolderChecker:
         return place
 
     def _memory_loss(self, verdict: rule.Verdict) -> memory_loss.MemoryLoss | None:
-        if self._may_have_been_a_home(verdict) and (loss := memory_loss.unloaded(self.layout, verdict.start)):
+        choice = memory_choices.read(self.known.own, verdict.start.path)
+        if loss := find_losses.of_choice(verdict.start, choice):
+            return loss
+        if self._may_have_been_a_home(verdict) and (loss := find_losses.unloaded(self.layout, verdict.start, choice)):
             return loss
         if self.config.auto_homes and not verdict.project:
             return None
         project = verdict.project or verdict.start
-        if project.memory_root != project.path and not self.traits.is_everyday(project.memory_root):
-            project = self.place(project.memory_root)
+        if project.memory_root == project.path or self.traits.is_everyday(project.memory_root):
+            return self._loss_of_project(project, verdict)
+        loss = self._loss_of_project(self.place(project.memory_root), verdict)
+        if not project.memory_is_set or project.in_worktree or (loss and loss.kind.has_moved):
+            return loss
+        return self._loss_of_project(project, verdict)  # Its memory is not its repository's.
+
+    def _loss_of_project(self, project: Place, verdict: rule.Verdict) -> memory_loss.MemoryLoss | None:
         if project.path not in self._losses:
-            loss = memory_loss.moved_or_cloned(self.layout, self.known, project)
+            loss = find_losses.moved_or_cloned(self.layout, self.known, project)
             if loss and not self._matters(loss, verdict):
                 loss = None
             self._losses[project.path] = loss
@@ -237,6 +262,9 @@ class FolderChecker:
             return self.traits.is_in_repository(start.path)
         return status != rule.HOMELESS
 
+    def holds_listed_homes(self, folder: str) -> bool:
+        return len(self.listed.beneath(folder)) > 1
+
     def is_above_several(self, verdict: rule.Verdict) -> bool:
         """Whether the start is a home that is no repository and holds other homes, as ~/code with a CLAUDE.md does."""
         start = verdict.start
@@ -244,7 +272,7 @@ class FolderChecker:
             return False
         if self.config.auto_homes and self.traits.holds_several_projects(start.path):
             return True
-        return len(self.listed.beneath(start.path)) > 1
+        return self.holds_listed_homes(start.path)
 
     def is_at_home_in_one(self, verdict: rule.Verdict) -> bool:
         """Whether all that lies in the start folder is one project, whose memory a start there loads."""

@@ -8,6 +8,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
+MEMORY_SETTING = "autoMemoryDirectory"
+BASE_VARIABLE = "TRAY_SENTRY_BASE_MEMORY"
+"""Under `env`, where the plugin can see it. See `core.base_memory`."""
 _YES = ("1", "true", "yes", "on")
 _NO = ("0", "false", "no", "off")
 KEPT_DAYS = "cleanupPeriodDays"
@@ -83,6 +86,19 @@ def memory_setting(files: list[bytes], env: "Mapping[str, str]") -> str | None:
     if settings.get("autoMemoryEnabled") is False and switch not in _NO:  # The variable overrules the setting.
         return None
     return str(settings.get("autoMemoryDirectory", "")).replace("\0", "")
+
+
+def base_in(settings: "Mapping[str, Any]") -> str:
+    base = settings.get("env", {}).get(BASE_VARIABLE)
+    return base.replace("\0", "") if isinstance(base, str) else ""
+
+
+def base_setting(files: list[bytes]) -> str:
+    """The first file counts most."""
+    for data in files:
+        if BASE_VARIABLE.encode() in data and (base := base_in(parse(data))):
+            return base
+    return ""
 
 
 def _mentions_memory(data: bytes) -> bool:

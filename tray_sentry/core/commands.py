@@ -34,6 +34,13 @@ def _for_posix(word: str) -> str:
     return "'" + "".join(pieces) + "'"
 
 
+def word(text: str) -> str:
+    """Any text as one word for this machine's shell, such as a path on another machine."""
+    if _is_bare(text, also="/"):
+        return text
+    return for_powershell(plain(text)) if os.name == "nt" else _for_posix(plain(text))
+
+
 def path_word(path: str) -> str:
     """A path as one word of a command line, from `~` where the shell allows that."""
     short = short_path(path, limit=len(path) * _LONGEST_ESCAPE)

@@ -26,6 +26,18 @@ class FolderFinder:
                 waiting += self._next_steps(folder, bucket)
         return sorted(folder for folder in found if self._is_recorded_so(folder))
 
+    def deepest_above(self, bucket: str) -> str:
+        """The last folder that is there on the way to the one that the bucket is named after."""
+        waiting = self._roots(bucket)
+        deepest = ""
+        for _ in range(_MAX_STEPS):
+            if not waiting:
+                break
+            folder = waiting.pop()
+            deepest = max(deepest, folder, key=len)
+            waiting += self._next_steps(folder, bucket)
+        return deepest
+
     def _roots(self, bucket: str) -> list[str]:
         """The root that the bucket's name begins with, if there is one."""
         if self._flavour.windows:

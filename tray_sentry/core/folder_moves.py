@@ -12,7 +12,7 @@ from tray_sentry.core.flags import Flags
 from tray_sentry.core.identity import BIRTH, CHECKOUT, FILES, INODE, REMOTE
 from tray_sentry.core.known_projects import KnownProject, KnownProjects, modified_ns
 from tray_sentry.core.layout import Layout
-from tray_sentry.core.text import folder_name, short_path
+from tray_sentry.core.text import counted, folder_name, short_path
 
 _MAX_PARENTS = 20
 _MAX_NEIGHBOURS = 400
@@ -41,6 +41,21 @@ class Guess:
     def command(self) -> str:
         words = f"{commands.path_word(self.old)} {commands.path_word(self.new)}"
         return f"If it is, `tray-sentry relink {words}` shows what it would bring here."
+
+
+class GuessByName(Guess):
+    """See `core.left_notes`."""
+
+    def __init__(self, old: str, new: str, count: int) -> None:
+        super().__init__(old, new, is_a_copy=False)
+        self.count = count
+
+    @property
+    def text(self) -> str:
+        return (
+            f"{folder_name(self.new)} has no notes, but {short_path(self.old)}, which is gone, left "
+            f"{counted(self.count, 'note')}. It may be that project, but that is only a guess."
+        )
 
 
 class FolderMoves:

@@ -7,7 +7,7 @@ import os
 import sys
 
 from tray_sentry.core.disk import Disk, read_file
-from tray_sentry.core.paths import has_drive
+from tray_sentry.core.paths import has_drive, without_long_prefix
 
 try:
     from _blake2 import blake2b  # `hashlib` loads OpenSSL, which costs more than the hook's time budget.
@@ -20,8 +20,11 @@ CHECKOUT = "c"
 FILES = "f"
 REMOTE = "r"
 PATH = "p"
+UPSTREAM = "u"
+"""Any further remote, as a fork has."""
 
 _MAX_FILES = 64
+_MAX_REMOTES = 4
 _MAX_LOG_BYTES = 512
 _MAX_CONFIG_BYTES = 65536
 
@@ -115,8 +118,8 @@ def _host_and_path(url: str) -> str:
     return f"{host}/{path.lstrip('/')}"
 
 
-def _origin(git_config: bytes) -> str:
-    """The URL of `origin`, or else of the first remote."""
+def _remotes(git_config: bytes) -> list[str]:
+    """Their URLs, with that of `origin` first."""
     urls: dict[str, str] = {}
     section = ""
     for line in git_config.decode("utf-8", "surrogateescape").split("\n"):
@@ -126,8 +129,8 @@ def _origin(git_config: bytes) -> str:
             section = line
         elif section.startswith('[remote "') and key.strip() == "url":
             urls.setdefault(section, value)
-    first_url = next(iter(urls.values()), "")
-    return urls.get('[remote "origin"]') or first_url
+    origin = urls.pop('[remote "origin"]', "")
+    return [url for url in (origin, *urls.values()) if url][:_MAX_REMOTES]
 
 
 def _beginning_of(path: str, limit: int) -> bytes:
@@ -141,7 +144,23 @@ def _marks(folder: str) -> list[str]:
     inode_mark = digest(INODE, os.stat(folder).st_ino)
     if os.path.isdir(os.path.join(folder, ".git")):
         return [inode_mark, *_marks_of_checkout(folder)]
-    return [inode_mark, *_marks_of_files(folder)]
+    return [inode_mark, *_marks_of_files(folder), *_marks_of_workspace(folder)]
+
+
+def is_second_workspace(disk: Disk, folder: str) -> bool:
+    return disk.look(False, os.path.isfile, disk.flavour.join(folder, ".jj/repo"))
+
+
+def _marks_of_workspace(folder: str) -> list[str]:
+    """Of jj. A second one has a file that names the first one's repository, much as a clone has a remote."""
+    repository = os.path.join(folder, ".jj", "repo")
+    if os.path.isdir(repository):
+        return [digest(PATH, _same_place(folder))]
+    pointer = os.fsdecode(_beginning_of(repository, _MAX_CONFIG_BYTES)).strip()
+    if not pointer:
+        return []
+    first = os.path.normpath(os.path.join(folder, ".jj", without_long_prefix(pointer), "..", ".."))
+    return [digest(REMOTE, _same_place(first))]
 
 
 def _marks_of_files(folder: str) -> list[str]:
@@ -170,8 +189,9 @@ def _marks_of_checkout(folder: str) -> list[str]:
         log = _beginning_of(os.path.join(git_dir, "logs", "HEAD"), _MAX_LOG_BYTES)
         first_entry, _, _ = log.partition(b"\n")
         marks.append(digest(CHECKOUT, os.stat(description).st_mtime_ns, first_entry))
-    if url := _origin(_beginning_of(os.path.join(git_dir, "config"), _MAX_CONFIG_BYTES)):
-        marks.append(digest(REMOTE, _same_place(url)))
+    urls = _remotes(_beginning_of(os.path.join(git_dir, "config"), _MAX_CONFIG_BYTES))
+    marks += [digest(REMOTE, _same_place(url)) for url in urls[:1]]
+    marks += [digest(UPSTREAM, _same_place(url)) for url in urls[1:]]
     marks.append(digest(PATH, _same_place(folder)))
     return marks
 
@@ -194,3 +214,10 @@ def marks_of_clones(marks: list[str]) -> list[str]:
     as_its_path = [_as_kind(PATH, mark) for mark in of_kinds(marks, REMOTE)]
     as_its_remote = [_as_kind(REMOTE, mark) for mark in of_kinds(marks, REMOTE + PATH)]
     return as_its_path + as_its_remote
+
+
+def marks_of_forks(marks: list[str]) -> list[str]:
+    """What the original has if this is a fork, or the reverse. Two forks of one starter are no kin."""
+    as_the_original = [_as_kind(kind, mark) for mark in of_kinds(marks, UPSTREAM) for kind in (REMOTE, PATH)]
+    as_a_fork = [_as_kind(UPSTREAM, mark) for mark in of_kinds(marks, REMOTE + PATH)]
+    return as_the_original + as_a_fork

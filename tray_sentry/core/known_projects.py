@@ -136,6 +136,10 @@ class KnownProjects:
         lines = [line for line in self._lines_of_buckets(slug(path)) if line.startswith(beginning)]
         return list(_projects(lines))
 
+    def of_bucket(self, bucket: str) -> KnownProject | None:
+        lines = [line for line in self._lines_of_buckets(bucket) if _bucket_of(line) == bucket]
+        return next(_projects(lines), None)
+
     def with_any(self, marks: list[str]) -> list[KnownProject]:
         """The most recently used first."""
         numbers: set[int] = set()

@@ -19,8 +19,8 @@ _LAST_SINGLE_UNIT = "\uffff"
 _RULES = ".claude/rules"
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _INSTRUCTIONS_IN_CLAUDE = (".claude/CLAUDE.md", ".claude/AGENTS.md", _RULES)
-_LOCAL_SETTINGS = ".claude/settings.local.json"
-_PROJECT_SETTINGS = ".claude/settings.json"
+LOCAL_SETTINGS = ".claude/settings.local.json"
+PROJECT_SETTINGS = ".claude/settings.json"
 MANAGED_SETTINGS = {
     "linux": "/etc/claude-code/managed-settings.json",
     "macos": "/Library/Application Support/ClaudeCode/managed-settings.json",
@@ -100,6 +100,7 @@ class Place:
     """The facts about one folder."""
 
     __slots__ = (
+        "base_dir",
         "history_dir",
         "in_worktree",
         "instructions",
@@ -136,6 +137,8 @@ class Place:
         """Whether a setting or a link put the memory where it is."""
         self.memory_is_set = False
         """Whether a setting did."""
+        self.base_dir = ""
+        """See `core.base_memory`."""
         self.instructions: frozenset[str] = frozenset()
         """The names of its instruction files. In a worktree, also those of the folders above it there."""
         self.settings: frozenset[Key] = frozenset()
@@ -228,6 +231,9 @@ class Layout:
         place.settings = frozenset(own_settings)
         managed_settings, user_settings = self._managed_and_user_settings()
         self._find_memory(place, [managed_settings, *own_settings.values(), user_settings])
+        base_dir = claude_settings.base_setting(list(own_settings.values()))
+        if place.memory_dir and self.flavour.is_absolute(base_dir):
+            place.base_dir = self.disk.native(self.flavour.normal(base_dir))
         return place
 
     def has_own_claude_folder(self, folder: str) -> bool:
@@ -240,10 +246,10 @@ class Layout:
         join = self.flavour.join
         paths = []
         if place.memory_root not in (place.path, self.disk.user_dir):  # A repository's local settings hold all over it.
-            paths.append(join(place.memory_root, _LOCAL_SETTINGS))
-        paths.append(join(place.path, _LOCAL_SETTINGS))
+            paths.append(join(place.memory_root, LOCAL_SETTINGS))
+        paths.append(join(place.path, LOCAL_SETTINGS))
         if self.has_own_claude_folder(place.path):
-            paths.append(join(place.path, _PROJECT_SETTINGS))
+            paths.append(join(place.path, PROJECT_SETTINGS))
         return paths
 
     def _own_settings(self, place: Place) -> dict[Key, bytes]:

@@ -3,13 +3,7 @@
 KINDS says what each means and what cures it. Other modules ask a loss's kind, and never which kind it is.
 """
 
-import os
-
-from tray_sentry.core import identity, notes
-from tray_sentry.core.disk import read_file
-from tray_sentry.core.identity import CHECKOUT, FILES, INODE
-from tray_sentry.core.known_projects import KnownProject, KnownProjects
-from tray_sentry.core.layout import Layout, Place
+from tray_sentry.core import commands, identity
 from tray_sentry.core.text import counted, folder_name, short_path
 
 TYPE_CHECKING = False
@@ -22,9 +16,13 @@ SHARE = "share"
 """The cure that makes the folder use the memory of the loss's source."""
 MERGE = "merge"
 """The cure that adds the folder's own notes to the memory that it uses."""
-
-_MAX_ALIKE = 20
-"""Of many clones, the last used and the first seen are looked at."""
+SET_APART = "set-apart"
+"""The cure that makes the folder load its own notes again. MERGE is the second choice."""
+RESTORE = "restore"
+"""The cure that writes again the settings for what was chosen."""
+DO_WITHOUT = "do-without"
+"""The cure that gives up a memory folder which is gone."""
+BY_HAND = "by-hand"
 
 
 class LossKind:
@@ -54,6 +52,14 @@ class LossKind:
         self.source_key = source_key
         """The key of `check --json` that gives the source, if one does."""
 
+    def but(self, *, cause: "Callable[[MemoryLoss], str]", cure: str, command: str) -> "LossKind":
+        """A variety, which goes by the same name."""
+        variety = LossKind(**vars(self))
+        variety.cause = cause
+        variety.cure = cure
+        variety.command = command
+        return variety
+
 
 def _cause_of_move(loss: "MemoryLoss") -> str:
     left = "its history"
@@ -67,6 +73,41 @@ def _cause_in_clone(loss: "MemoryLoss") -> str:
     return (
         f"{short_path(loss.folder)} is a second clone of {short_path(loss.source)}. "
         f"Not loaded: that clone's memory ({counted(loss.count, 'note')})."
+    )
+
+
+def _cause_in_fork(loss: "MemoryLoss") -> str:
+    return (
+        f"Of {short_path(loss.folder)} and {short_path(loss.source)}, one is a fork of the other. "
+        f"Not loaded: {folder_name(loss.source)}'s memory ({counted(loss.count, 'note')})."
+    )
+
+
+def _cause_in_workspace(loss: "MemoryLoss") -> str:
+    return (
+        f"{short_path(loss.folder)} and {short_path(loss.source)} are workspaces of one jj repository. "
+        f"Not loaded: {folder_name(loss.source)}'s memory ({counted(loss.count, 'note')})."
+    )
+
+
+def _no_longer_gets(loss: "MemoryLoss") -> str:
+    memory = f"{counted(loss.count, 'note')} in {short_path(loss.source)}"
+    return f"{folder_name(loss.folder)} no longer gets the memory that you chose for it ({memory})"
+
+
+def _cause_of_lost_choice(loss: "MemoryLoss") -> str:
+    return f"{_no_longer_gets(loss)}, because its .claude/settings.local.json has lost that setting or has a mistake."
+
+
+def _cause_of_overruled_choice(loss: "MemoryLoss") -> str:
+    return f"{_no_longer_gets(loss)}, because its repository's local settings, or managed ones, name another."
+
+
+def _cause_of_missing_folder(loss: "MemoryLoss") -> str:
+    had = f" It had {counted(loss.count, 'note')}." if loss.count else ""
+    return (
+        f"{short_path(loss.source)}, which holds memory for {folder_name(loss.folder)}, is missing or empty.{had} "
+        "Check its disk and its sync."
     )
 
 
@@ -103,13 +144,61 @@ UNLOADED = LossKind(
     name="unloaded-memory",
     title="A project's notes are no longer loaded",
     cause=_cause_of_unloading,
-    cure=MERGE,
-    command="`tray-sentry share-memory {folder}` adds those notes to the memory that it now uses.",
+    cure=SET_APART,
+    command=(
+        "`tray-sentry own-memory {folder}` makes it load them again. If it should share, "
+        "`tray-sentry share-memory {folder}` adds them to the memory that it now uses."
+    ),
     has_moved=False,
     may_be_intended=False,
     source_key="",
 )
-KINDS = (MOVED, SECOND_CLONE, UNLOADED)
+CHOICE_LOST = LossKind(
+    name="memory-choice-lost",
+    title="A project no longer gets the memory that you chose",
+    cause=_cause_of_lost_choice,
+    cure=RESTORE,
+    command="`tray-sentry share-memory {folder}` sets that up again.",
+    has_moved=False,
+    may_be_intended=False,
+    source_key="",
+)
+FOLDER_MISSING = LossKind(
+    name="missing-memory",
+    title="A memory folder is missing",
+    cause=_cause_of_missing_folder,
+    cure=DO_WITHOUT,
+    command="If it is gone for good, `tray-sentry own-memory {folder}` does without it.",
+    has_moved=False,
+    may_be_intended=False,
+    source_key="",
+)
+KINDS = (MOVED, SECOND_CLONE, UNLOADED, CHOICE_LOST, FOLDER_MISSING)
+
+
+def unloaded_by_choice() -> LossKind:
+    """The folder was given its memory on purpose, so there is nothing to set apart."""
+    command = "`tray-sentry share-memory {folder}` adds those notes to the memory that it now uses."
+    return UNLOADED.but(cause=_cause_of_unloading, cure=MERGE, command=command)
+
+
+def choice_overruled() -> LossKind:
+    return CHOICE_LOST.but(
+        cause=_cause_of_overruled_choice, cure=BY_HAND, command="Take autoMemoryDirectory out of those."
+    )
+
+
+def of_fork(other: str) -> LossKind:
+    return SECOND_CLONE.but(cause=_cause_in_fork, cure=SHARE, command=_command_to_share_with(other))
+
+
+def of_workspace(other: str) -> LossKind:
+    return SECOND_CLONE.but(cause=_cause_in_workspace, cure=SHARE, command=_command_to_share_with(other))
+
+
+def _command_to_share_with(other: str) -> str:
+    word = commands.path_word(other).replace("{", "{{").replace("}", "}}")
+    return "`tray-sentry share-memory {folder} --with " + word + "` makes both use one memory."
 
 
 class MemoryLoss:
@@ -118,7 +207,9 @@ class MemoryLoss:
         self.folder = folder
         """The project that lacks the notes."""
         self.source = source
-        """Where it was before, or the first clone, or the `.git` that decides its memory ("" if a setting does)."""
+        """Where it was before, or the first clone, the memory folder that was chosen, or the `.git` that decides its
+        memory ("" if a setting does).
+        """
         self.count = count
         """How many notes are not loaded."""
 
@@ -126,107 +217,7 @@ class MemoryLoss:
     def key(self) -> str:
         return identity.digest(self.kind.name, self.folder, self.source)
 
-
-def unloaded_notes(place: Place) -> list[str]:
-    """The notes in the folder's own bucket, where it now loads another memory that does not have them."""
-    layout = place.layout
-    own = layout.own_memory(place.path)
-    loaded = place.memory_dir
-    if loaded is None or loaded == own or not layout.count_notes(own):
-        return []
-    paths = layout.notes_in(own) or [os.path.join(own, notes.INDEX)]
-
-    def missing_from(memory_dir: str) -> list[str]:
-        return [path for path in paths if not _is_kept_in(memory_dir + path.removeprefix(own), path)]
-
-    return layout.disk.look_natively([], missing_from, loaded)
-
-
-def _is_kept_in(namesake: str, note: str) -> bool:
-    """A copy may have been edited since. Every memory has a `user_role.md`, so the name alone shows nothing."""
-    try:
-        own_lines = _lines_of_note(note)
-        shared = own_lines & _lines_of_note(namesake)
-        is_edited_copy = 2 * len(shared) > len(own_lines) and os.path.getmtime(namesake) > os.path.getmtime(note)
-    except OSError:
-        return os.path.exists(namesake)
-    return shared == own_lines or is_edited_copy
-
-
-def _lines_of_note(path: str) -> set[bytes]:
-    """Without its front matter."""
-    lines = [line.strip() for line in read_file(path, notes.MAX_INDEX_BYTES, cut=True).splitlines()]
-    if lines[:1] == [b"---"] and b"---" in lines[1:]:
-        lines = lines[lines.index(b"---", 1) + 1 :]
-    return set(lines) - {b""}
-
-
-def unloaded(layout: Layout, place: Place) -> MemoryLoss | None:
-    lost = unloaded_notes(place)
-    if not lost:
-        return None
-    source = "" if place.memory_is_set else layout.flavour.join(place.memory_root, ".git")
-    return MemoryLoss(UNLOADED, folder=place.path, source=source, count=len(lost))
-
-
-def alike(known: KnownProjects, place: Place) -> list[KnownProject]:
-    """The known projects at other paths that this one could be, or be a copy or a clone of."""
-    marks = known.marks_of(place.path)
-    similar = known.with_any(identity.of_kinds(marks, INODE + CHECKOUT + FILES) + identity.marks_of_clones(marks))
-    others = [other for other in similar if place.layout.flavour.key(other.path) != place.key]
-    same_inode = [other for other in others if marks[0] in other.marks]
-    return same_inode + _worth_a_look([other for other in others if other not in same_inode])
-
-
-def moved_or_cloned(layout: Layout, known: KnownProjects, place: Place) -> MemoryLoss | None:
-    others = alike(known, place)
-    if not others:
-        return None
-    from tray_sentry.core.folder_moves import FolderMoves  # Most starts never come this far.
-
-    moves = FolderMoves(layout, known)
-    if old := moves.proven_origin(place.path, others):
-        count = layout.count_notes(layout.own_memory(old.path))
-        return MemoryLoss(MOVED, folder=place.path, source=old.path, count=count)
-    present = [
-        other for other in others if layout.disk.is_folder(other.path) and layout.start_dir(other.path) == other.path
-    ]
-    own_entry = known.at(place.path)
-    return _second_clone(known, place, present, own_entry.first_seen if own_entry else float("inf"))
-
-
-def _in_order_seen(projects: list[KnownProject]) -> list[KnownProject]:
-    return sorted(projects, key=lambda project: project.first_seen)
-
-
-def _worth_a_look(by_last_use: list[KnownProject]) -> list[KnownProject]:
-    last_used = by_last_use[:_MAX_ALIKE]
-    the_rest = _in_order_seen(by_last_use[_MAX_ALIKE:])
-    return last_used + the_rest[:_MAX_ALIKE]
-
-
-def _has_anothers_notes(known: KnownProjects, layout: Layout, path: str) -> bool:
-    from tray_sentry.core.folder_moves import FolderMoves
-
-    moves = FolderMoves(layout, known)
-    earlier = moves.left_from(path)
-    return earlier is not None and bool(moves.whereabouts(earlier))
-
-
-def _second_clone(
-    known: KnownProjects, place: Place, others: list[KnownProject], first_seen: float
-) -> MemoryLoss | None:
-    if place.memory_dir is None or place.memory_is_chosen:
-        return None
-    clone_marks = set(identity.marks_of_clones(known.marks_of(place.path)))
-    clones = [other for other in others if clone_marks.intersection(other.marks)]
-    if place.count_notes():  # Of two with notes, the earlier one is the first clone.
-        clones = [clone for clone in clones if clone.first_seen < first_seen]
-    for clone in _in_order_seen(clones):
-        is_still_a_clone = clone_marks.intersection(known.marks_of(clone.path))
-        if not is_still_a_clone or _has_anothers_notes(known, place.layout, clone.path):
-            continue
-        first = place.layout.place(clone.path)
-        if first.memory_id != place.memory_id and (count := first.count_notes()):
-            return MemoryLoss(SECOND_CLONE, folder=place.path, source=clone.path, count=count)
-    return None
+    @property
+    def is_by_a_repository(self) -> bool:
+        """Then other folders in that repository may have the same."""
+        return self.kind.cure == SET_APART and bool(self.source)

@@ -274,8 +274,13 @@ def decide_automatically(folder: str, traits: "Traits") -> tuple[str, str]:
     if status != UNDECIDED:
         return status, folder
     if owner := _owner(traits.flavour.parent(folder), traits):
-        return SUBDIR, owner
+        return (HOME, folder) if _is_one_more_home(folder, traits) else (SUBDIR, owner)
     return UNDECIDED, ""
+
+
+def _is_one_more_home(folder: str, traits: "Traits") -> bool:
+    """For a folder that would otherwise be a subfolder."""
+    return traits.is_there(folder) and traits.is_among_homes(folder)
 
 
 def _owner(folder: str, traits: "Traits") -> str:
@@ -286,7 +291,9 @@ def _owner(folder: str, traits: "Traits") -> str:
         if _own_status(folder, traits, is_start=False) in (HOME, WORKTREE):
             traits.owners[folder] = folder
         else:
-            traits.owners[folder] = _owner(traits.flavour.parent(folder), traits)
+            above = _owner(traits.flavour.parent(folder), traits)
+            is_a_home = bool(above) and traits.has_history(folder) and _is_one_more_home(folder, traits)
+            traits.owners[folder] = folder if is_a_home else above
     return traits.owners[folder]
 
 

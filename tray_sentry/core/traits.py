@@ -2,6 +2,7 @@
 
 import os
 
+from tray_sentry.core import local_settings
 from tray_sentry.core.known_folders import KnownFolders
 from tray_sentry.core.known_projects import KnownProjects
 from tray_sentry.core.layout import Layout
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _MAX_CHILDREN = 400
+_MIN_HOMES_IN_A_ROW = 3
 _APPEAR_BY_THEMSELVES = ("settings.local.json", ".DS_Store")
 
 
@@ -30,6 +32,7 @@ class Traits:
         self.folders = KnownFolders(layout.disk)
         self._marked: dict[str, bool] = {}
         self._holds_several: dict[str, bool] = {}
+        self._is_row_of_homes: dict[str, bool] = {}
         self.owners: dict[str, str] = {}
         """For `rule`: the home or worktree that each folder above a start is or lies in."""
 
@@ -62,7 +65,9 @@ class Traits:
             return True
         if not self._layout.has_own_claude_folder(folder):
             return False
-        return any(name not in _APPEAR_BY_THEMSELVES for name in self._disk.names(join(folder, ".claude")))
+        if any(name not in _APPEAR_BY_THEMSELVES for name in self._disk.names(join(folder, ".claude"))):
+            return True
+        return bool(local_settings.memory_set_in(self._layout, folder))
 
     def is_in_repository(self, folder: str) -> bool:
         """A `.git` in the user's folder does not count."""
@@ -77,6 +82,36 @@ class Traits:
 
     def has_own_notes(self, folder: str) -> bool:
         return bool(self._layout.count_notes(self._layout.own_memory(folder)))
+
+    def has_history(self, folder: str) -> bool:
+        return os.path.isdir(self._layout.history_dir(folder))
+
+    def is_among_homes(self, folder: str) -> bool:
+        """Whether most of the folders beside it are homes in use, as where each agent has one."""
+        parent = self.flavour.parent(folder)
+        if not parent or self.flavour.name_of(folder).startswith("."):
+            return False
+        if parent not in self._is_row_of_homes:
+            self._is_row_of_homes[parent] = self._holds_mostly_homes(parent)
+        return self._is_row_of_homes[parent]
+
+    def _holds_mostly_homes(self, folder: str) -> bool:
+        names = [name for name in self._disk.subfolders(folder) if not name.startswith(".")][:_MAX_CHILDREN]
+        needed = max(_MIN_HOMES_IN_A_ROW, len(names) // 2 + 1)
+        children = [self.flavour.join(folder, name) for name in names]
+        used = [child for child in children if self.has_history(child)]
+        if len(used) < needed:
+            return False
+        # In a project's top folder, those with instructions are its parts. Only their own memory shows more.
+        is_a_project = self.is_marked(folder)
+        homes = 0
+        for child in used:
+            has_own_memory = self.has_own_notes(child) or bool(local_settings.memory_set_in(self._layout, child))
+            if has_own_memory or (not is_a_project and self.is_marked(child)):
+                homes += 1
+            if homes == needed:
+                return True
+        return False
 
     def projects_in(self, folder: str) -> "Iterator[str]":
         """The used ones at any depth, and then the others that lie directly in it. One can come twice."""

@@ -44,8 +44,8 @@ class Event:
         entrypoint = env.get("CLAUDE_CODE_ENTRYPOINT", "")
         self.is_headless = is_a_script(entrypoint)
         self.is_trial = self.session_id == TRIAL
-        plugin_has_loaded = bool(self.session_id) and env.get(PLUGIN_VARIABLE) == self.session_id
-        self.has_home_command = plugin_has_loaded and (entrypoint == "cli" or is_an_app(entrypoint))
+        self.plugin_has_loaded = bool(self.session_id) and env.get(PLUGIN_VARIABLE) == self.session_id
+        self.has_home_command = self.plugin_has_loaded and (entrypoint == "cli" or is_an_app(entrypoint))
 
 
 def _usable_id(session_id: str) -> str:

@@ -69,7 +69,7 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
 
     names_another_memory = _may_name_another_memory(event, own)
     if not (checker.config.is_guarded or names_another_memory):
-        return Reply()
+        return Reply(for_model=_base_text(event, checker.place(layout.start_dir(where.folder))))
     verdict = checker.verdict(where.folder)
     if where.memory_of != where.folder:
         verdict = rule.holding(verdict, checker.verdict(where.memory_of))
@@ -98,8 +98,17 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
 
         reply.of_crashes, for_model = checkpointing.lines(event, verdict, checker, own, prefs)
         lines.append(for_model)
-    reply.for_model = " ".join(filter(None, lines))
+    paragraphs = [" ".join(filter(None, lines)), _base_text(event, verdict.start)]
+    reply.for_model = "\n\n".join(filter(None, paragraphs))
     return reply
+
+
+def _base_text(event: Event, start: Place) -> str:
+    if not start.base_dir or event.name != SESSION_START or event.plugin_has_loaded or event.is_trial:
+        return ""
+    from tray_sentry.core import base_memory
+
+    return base_memory.for_the_hook(start)
 
 
 def _as_one_line(lines: list[str]) -> str:

@@ -81,7 +81,8 @@ def _about_the_folder(verdict: rule.Verdict, event: Event, checker: FolderChecke
     folder = verdict.start.path
     if event.is_headless and (line := _about_a_tools_folder(verdict, checker)):
         return Words(line)
-    if not (verdict.suggested or checker.config.auto_homes) and checker.is_project_of_its_own(verdict):
+    has_better_ones = verdict.suggested or checker.config.auto_homes or checker.holds_listed_homes(folder)
+    if not has_better_ones and checker.is_project_of_its_own(verdict):
         return Words(messages.unlisted_project_line(folder))
     choices = [] if verdict.suggested else checker.choices(folder)
     if event.is_headless:

@@ -91,3 +91,10 @@ class IndexText:
         numbers = {number for span in spans for number in span}
         self.lines = [line for number, line in enumerate(self.lines) if number not in numbers]
         self._starts = {}
+
+
+def digests_of_prose(data: bytes) -> list[str]:
+    """Of each entry that has words and lists no note."""
+    index = IndexText(data)
+    spans = [span for span in index.entries() if index.text_at(span).strip()]
+    return [digest_of(index.lines_at(span)) for span in spans if not memory_index.linked(index.text_at(span))]

@@ -1,7 +1,7 @@
 """Planning what a move of notes means for each `MEMORY.md`."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tray_sentry.claude import memory_index
 from tray_sentry.claude.projects import is_link
@@ -26,6 +26,14 @@ class Transfer:
     merged: set[str]
     """The new names of those that the target has already."""
     takes_whole_index: bool
+    copied: set[str] = field(default_factory=set)
+    """The names of those that also stay in the source. The index can be one."""
+    prose: tuple[str, ...] = ()
+    """The digests of entries that go although they list no note."""
+
+    @property
+    def leaving(self) -> set[str]:
+        return set(self.new_names) - self.copied
 
     @property
     def renames(self) -> dict[str, str]:
@@ -109,14 +117,15 @@ class Indexes:
         data = self._content(source_dir)
         if data is None:
             return
-        if transfer.takes_whole_index and not transfer.renames and self._content(target_dir) is None:
+        takes_the_file = transfer.takes_whole_index and notes.INDEX not in transfer.copied
+        if takes_the_file and not transfer.renames and self._content(target_dir) is None:
             self._planner.move(_index_in(source_dir), _index_in(target_dir))
             self._contents[target_dir] = data
             self._contents[source_dir] = None
             return
 
         # An entry stays in the source for as long as one of its notes has yet to take it along.
-        gone = {name for each in all_transfers if each.source_dir == source_dir for name in each.new_names}
+        gone = {name for each in all_transfers if each.source_dir == source_dir for name in each.leaving}
         later = all_transfers[all_transfers.index(transfer) + 1 :]
         gone -= {name for each in later if each.source_dir == source_dir for name in each.new_names}
         self._move_entries(transfer, staying=set(notes.names_in(source_dir)) - gone)
@@ -126,11 +135,12 @@ class Indexes:
         target_before = self._content(transfer.target_dir)
         source = IndexText(self._content(transfer.source_dir))
         target = IndexText(target_before)
-        is_only_a_link = transfer.takes_whole_index and is_link(path)
+        is_only_a_link = transfer.takes_whole_index and is_link(path) and notes.INDEX not in transfer.copied
         arriving = memory_index.spelt(set(transfer.new_names.values()) - transfer.merged)
         earlier = [span for span in target.entries() if memory_index.linked(target.text_at(span)) & arriving]
         earlier_digests = [index_text.digest_of(target.lines_at(span)) for span in earlier]
-        entries = _plan_entries(source, target, transfer, staying, may_cut=not is_only_a_link)
+        may_cut = not is_only_a_link and notes.INDEX not in transfer.copied
+        entries = _plan_entries(source, target, transfer, staying, may_cut)
         if not entries and not transfer.takes_whole_index:
             return
 
@@ -145,7 +155,7 @@ class Indexes:
             renames=transfer.renames,
             target_digest=digest(target_before),
             earlier_entries=earlier_digests,
-            deletes_source=transfer.takes_whole_index and not is_only_a_link,
+            deletes_source=transfer.takes_whole_index and may_cut,
             source_has_bom=source.has_bom,
             source_mode=facts.st_mode & 0o7777,
             source_modified_ns=facts.st_mtime_ns,
@@ -177,16 +187,25 @@ def _where_its_text_will_be(transfer: Transfer) -> str:
     return os.path.join(transfer.target_dir, new_name) if new_name else real
 
 
+def _last_of_each(index: IndexText, digests: tuple[str, ...]) -> list[range]:
+    """A merge adds its entries at the end, so an earlier one in the same words is the index's own."""
+    if not digests:
+        return []
+    by_digest = {index_text.digest_of(index.lines_at(span)): span for span in index.entries()}
+    return [by_digest[words] for words in digests if words in by_digest]
+
+
 def _plan_entries(
     source: IndexText, target: IndexText, transfer: Transfer, staying: set[str], may_cut: bool
 ) -> list[Entry]:
     """Appends to `target` what it gains."""
     moving_links = memory_index.spelt(transfer.new_names)
     staying_links = set() if transfer.takes_whole_index else memory_index.spelt(staying)
+    prose = _last_of_each(source, transfer.prose)
     spans = [
         span
         for span in source.entries()
-        if transfer.takes_whole_index or memory_index.linked(source.text_at(span)) & moving_links
+        if transfer.takes_whole_index or span in prose or memory_index.linked(source.text_at(span)) & moving_links
     ]
     texts = [index_steps.renamed(source.text_at(span), transfer.renames) for span in spans]
     own_entries = {tuple(target.text_at(span).split()): span for span in target.entries()}

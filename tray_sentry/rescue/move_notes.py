@@ -21,6 +21,12 @@ class NoteMove(NamedTuple):
     """A note, or the whole index."""
     source_dir: str
     target_dir: str
+    is_copy: bool = False
+    """Whether it also stays in the source."""
+    new_name: str = ""
+    """The name that it should get, if not its own."""
+    only: tuple[str, ...] = ()
+    """Of an index: the digests of the entries that go, if not all do."""
 
     @property
     def name(self) -> str:
@@ -37,8 +43,14 @@ def _path_in(memory_dir: str, name: str) -> str:
 
 def plan(planner: Planner, moves: list[NoteMove]) -> list[str]:
     """Call it once for a plan. Returns a line of the preview for each move."""
+    lines, _ = plan_transfers(planner, moves)
+    return lines
+
+
+def plan_transfers(planner: Planner, moves: list[NoteMove]) -> tuple[list[str], list[Transfer]]:
+    """Like `plan`, and also tells what becomes of each note."""
     transfers: dict[tuple[str, str], Transfer] = {}
-    for _, source_dir, target_dir in moves:
+    for source_dir, target_dir in ((move.source_dir, move.target_dir) for move in moves):
         if (source_dir, target_dir) not in transfers:
             transfers[source_dir, target_dir] = Transfer(source_dir, target_dir, {}, set(), takes_whole_index=False)
             planner.plan.steps.append(note_steps.KeepLaterNotes(target_dir, source_dir, notes.names_in(target_dir)))
@@ -50,7 +62,7 @@ def plan(planner: Planner, moves: list[NoteMove]) -> list[str]:
     for move in moves:
         _follow_renames(planner, move, transfers[move.source_dir, move.target_dir])
     Indexes(planner).follow(list(transfers.values()))
-    return lines
+    return lines, list(transfers.values())
 
 
 def _text_of(path: str) -> bytes:
@@ -70,7 +82,7 @@ def _to_keep_apart(planner: Planner, moves: list[NoteMove]) -> set[NoteMove]:
     apart = set()
     twins = set()
     for move in moves:
-        occupant = planner.occupant(_path_in(move.target_dir, move.name))
+        occupant = planner.occupant(_path_in(move.target_dir, move.new_name or move.name))
         if occupant is None or move.name == notes.INDEX:
             continue
         if file_moves.have_same_content(move.path, occupant):
@@ -91,20 +103,27 @@ def _links_to_any(move: NoteMove, names: dict[str, str]) -> bool:
 
 def _move(planner: Planner, move: NoteMove, transfer: Transfer, may_merge: bool) -> str:
     name = move.name
+    if move.is_copy:
+        transfer.copied.add(name)
+    if name == notes.INDEX and move.only:
+        transfer.prose = move.only
+        return f"{notes.INDEX}: its own lines come back"
     if name == notes.INDEX:
         transfer.takes_whole_index = True
         return f"{notes.INDEX}: its lines are added to the project's"
-    target = planner.move(move.path, _path_in(move.target_dir, name), may_merge)
+    wanted = move.new_name or name
+    carry = planner.copy if move.is_copy else planner.move
+    target = carry(move.path, _path_in(move.target_dir, wanted), may_merge)
     new_name = _name_in(move.target_dir, target)
     transfer.new_names[name] = new_name
     is_merged = planner.occupant(target) != move.path
     if is_merged:
         transfer.merged.add(new_name)
-    if new_name != name:
+    if new_name != wanted:
         return f"Note {plain(name)}: another note has that name, so it becomes {plain(new_name)}"
     if is_merged:
         return f"Note {plain(name)}: an identical note is already there"
-    return f"Note {plain(name)}"
+    return f"Note {plain(wanted)}: a copy" if move.is_copy else f"Note {plain(wanted)}"
 
 
 def _follow_renames(planner: Planner, move: NoteMove, transfer: Transfer) -> None:

@@ -12,17 +12,13 @@ from tray_sentry.claude.client_files import client_lock
 from tray_sentry.claude.profile import layout_for
 from tray_sentry.claude.projects import is_link
 from tray_sentry.core import config
-from tray_sentry.core.config import ConfigError
 from tray_sentry.core.disk import Disk
 from tray_sentry.core.quickjson import string_at
 from tray_sentry.rescue.file_moves import drafting, exists
 from tray_sentry.rescue.steps import Step
 from tray_sentry.state.config_draft import Draft
 from tray_sentry.state.config_file import ConfigFile
-from tray_sentry.storage import files, jsonedit
-
-MEMORY_SETTING = "autoMemoryDirectory"
-_EMPTY_SETTINGS = "{}\n"
+from tray_sentry.storage import files
 
 
 @dataclass
@@ -65,45 +61,6 @@ class Repoint(Step):
 
     def folders(self) -> set[str]:
         return {os.path.dirname(os.path.realpath(self.path))}
-
-
-@dataclass
-class SetMemory(Step):
-    """Sets one key of a settings file. The rest can hold secrets, so the journal has nothing of it."""
-
-    memory_dir: str
-    earlier: str
-    """The key's earlier value, as JSON."""
-    existed: bool
-
-    def apply(self) -> None:
-        self._change(lambda text: jsonedit.put(text, [MEMORY_SETTING], self.memory_dir))
-
-    def revert(self) -> None:
-        if exists(self.path):
-            self._change(self._restored)
-
-    def _restored(self, text: str) -> str:
-        if jsonedit.get(text, [MEMORY_SETTING]) != self.memory_dir:
-            return text
-        earlier = json.loads(self.earlier)
-        if earlier is None:
-            return jsonedit.remove(text, [MEMORY_SETTING])
-        return jsonedit.put(text, [MEMORY_SETTING], earlier)
-
-    def _change(self, edit: Callable[[str], str]) -> None:
-        before = files.read_if_there(Path(self.path))
-        text = _EMPTY_SETTINGS
-        if before and before.strip():
-            text = before.decode("utf-8", "surrogateescape")
-        try:
-            after = edit(text)
-        except ValueError as problem:
-            raise ConfigError(self.path, problem) from None
-        if after == _EMPTY_SETTINGS and not self.existed:
-            files.swap(Path(self.path), before, None)
-        else:
-            files.swap(Path(self.path), before, after.encode("utf-8", "surrogateescape"))
 
 
 @dataclass

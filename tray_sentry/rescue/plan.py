@@ -3,7 +3,15 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from tray_sentry.rescue import index_steps, note_steps, own_file_steps, path_steps, steps, transcript_steps
+from tray_sentry.rescue import (
+    index_steps,
+    note_steps,
+    own_file_steps,
+    path_steps,
+    settings_steps,
+    steps,
+    transcript_steps,
+)
 from tray_sentry.rescue.background_jobs import JobPaths
 from tray_sentry.rescue.project_entries import ProjectEntries
 from tray_sentry.rescue.steps import Step
@@ -27,8 +35,9 @@ _STEP_CLASSES = (
     path_steps.Link,
     path_steps.Pointer,
     path_steps.Repoint,
-    path_steps.SetMemory,
     path_steps.TrackedFiles,
+    settings_steps.EditSettings,
+    settings_steps.SetMemory,
     steps.MoveThatFolder,
     index_steps.ListNotes,
     index_steps.MoveEntries,
@@ -82,6 +91,10 @@ class Plan:
     session_ids: list[str] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """What was asked for and is left out, each with the way on. This is not stored."""
+    question: str = ""
+    """What to ask before it is carried out, if more than "Go ahead?". This is not stored."""
     afterwards: list[str] = field(default_factory=list)
     """The commands that resume its sessions."""
     spans: list[Span] = field(default_factory=list)

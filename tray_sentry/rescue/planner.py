@@ -3,6 +3,7 @@
 import functools
 import os
 import stat
+from pathlib import Path
 
 from tray_sentry import state
 from tray_sentry.claude.projects import SUFFIX, is_link
@@ -18,6 +19,7 @@ from tray_sentry.rescue.plan import Plan, Span
 from tray_sentry.rescue.transcript_steps import DropEarlierPart
 from tray_sentry.sessions.index import Row
 from tray_sentry.sessions.indexed_profile import IndexedProfile
+from tray_sentry.storage import files
 
 
 def is_same_folder(one: str, other: str) -> bool:
@@ -54,6 +56,8 @@ class Planner:
         """By the present path of a transcript that moves, the folder that it is filed under."""
         self._appended: dict[str, str] = {}
         """By the future path of a transcript, what an earlier step adds to it."""
+        self.appended_to: set[str] = set()
+        """Files that get a line of ours, which several parts of a plan may want there."""
         self._subagents_beside = functools.cache(profile.scanner.subagents_beside)
 
     # Files
@@ -100,17 +104,34 @@ class Planner:
         )
         self.plan.steps.append(step)
 
-    def move(self, source: str, target: str, may_merge: bool = True) -> str:
-        """Returns where the content ends up: an identical file merges, and a different one keeps its place."""
+    def _room_for(self, source: str, target: str, may_merge: bool) -> tuple[str, bool]:
+        """Where the content ends up, and whether it is there already."""
         wanted = target
         number = 1
         while (occupant := self.occupant(target)) is not None:
             if may_merge and occupant and file_moves.have_same_content(source, occupant):
-                self._drop_copy(source, target)
-                return target
+                return target, True
             number += 1
             stem, extension = os.path.splitext(wanted)
             target = f"{stem}-{number}{extension}"
+        return target, False
+
+    def copy(self, source: str, target: str, may_merge: bool = True) -> str:
+        """Like `move`, for a file that others still need."""
+        target, is_there = self._room_for(source, target, may_merge)
+        if not is_there:
+            self.make_folder(os.path.dirname(target))
+            digest = files.digest(files.read_if_there(Path(long_path(source))))
+            self.plan.steps.append(steps.Copy(target, origin=source, digest=digest))
+            self._planned[target] = source
+        return target
+
+    def move(self, source: str, target: str, may_merge: bool = True) -> str:
+        """Returns where the content ends up: an identical file merges, and a different one keeps its place."""
+        target, is_there = self._room_for(source, target, may_merge)
+        if is_there:
+            self._drop_copy(source, target)
+            return target
         self.make_folder(os.path.dirname(target))
         self.plan.steps.append(steps.Move(source, target))
         self._planned[target] = source

@@ -2,12 +2,21 @@
 
 import os
 
+from tray_sentry.claude import foreign
+from tray_sentry.core.commands import path_word, word
 from tray_sentry.core.disk import PRESENT
 from tray_sentry.core.folder_moves import FolderMoves
 from tray_sentry.core.layout import Layout
-from tray_sentry.core.text import listed, short_path
+from tray_sentry.core.text import listed, plain, short_path
 from tray_sentry.errors import NothingToRelink
-from tray_sentry.rescue import exchange_memories, relink_moves, relink_pointers, relink_records, still_running
+from tray_sentry.rescue import (
+    exchange_memories,
+    relink_choices,
+    relink_moves,
+    relink_pointers,
+    relink_records,
+    still_running,
+)
 from tray_sentry.rescue.exchange_memories import MemoryMove
 from tray_sentry.rescue.plan import Plan, TextRow
 from tray_sentry.rescue.planner import Planner
@@ -45,6 +54,7 @@ class _Relink:
         self._plan.new_folders = [move.new for move in self._moves]
         self._moved_notes: list[str] = []
         self._planned_stores: set[str] = set()
+        self._followers: list[relink_choices.Follower] = []
 
     def plan(self) -> Plan:
         result = self._plan
@@ -53,6 +63,7 @@ class _Relink:
             self._plan_profile(profile)
             if profile is not self._profiles[0] and len(result.rows) > first_row:
                 result.rows.insert(first_row, TextRow(f"In the profile {short_path(profile.root)}:"))
+        relink_choices.records(Planner(self._profiles[0], result), self._moves, self._followers)
         still_running.refuse_if_any(result)
         if not result.rows and not any(relocation.is_proven for relocation in self._relocations):
             raise NothingToRelink(f"There are no sessions, notes or homes under {short_path(self._moves[0].old)}.")
@@ -70,6 +81,7 @@ class _Relink:
                     f"{short_path(relocation.move.old)} is a copy or a clone of this project, and has these sessions "
                     "and notes now. If you go on working there, you need no relink."
                 )
+            self._name_the_machine(relocation)
             relink_pointers.worktrees(result, layout, relocation.move)
             relink_pointers.warn_of_mentions(result, self._profiles, relocation.move, self._moved_notes)
         if not self._full:
@@ -77,6 +89,22 @@ class _Relink:
         elif not self._is_one:
             result.warnings.append(_NOT_EXCHANGED)
         return result
+
+    def _name_the_machine(self, relocation: Relocation) -> None:
+        """Where the store is synced, a relink takes everything away from a machine that may still be in use."""
+        move = relocation.move
+        if relocation.is_proven:
+            return
+        machines = (foreign.machine_of(move.old, profile.layout, profile.config) for profile in self._profiles)
+        machine = plain(next(filter(None, machines), ""))
+        if not machine:
+            return
+        self._plan.question = f"Take them away from {machine}?"
+        self._plan.warnings.append(
+            f"{short_path(move.old)} is a home of the machine {machine}, which would lose these sessions and notes. "
+            f"If that is still in use, `tray-sentry share-memory {path_word(move.new)} --with {word(move.old)}` "
+            "gives both one memory instead."
+        )
 
     def _plan_profile(self, profile: IndexedProfile) -> None:
         planner = Planner(profile, self._plan)
@@ -90,7 +118,7 @@ class _Relink:
 
         new_folders = {each.name: each.new_folder for part in parts for each in part.buckets if not each.namesakes}
         self._plan.new_folders += new_folders.values()
-        relink_pointers.memory_settings(planner, self._moves, new_folders)
+        self._followers.append(relink_pointers.memory_settings(planner, self._moves, new_folders))
         # Of places that projects took from each other, only the first is left and only the last is new.
         first = self._relocations[0]
         if first.move.old != self._moves[-1].new:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from tray_sentry import state
 from tray_sentry.claude.projects import SUBAGENT_PREFIX, SUFFIX, is_link
-from tray_sentry.core import flags, notes
+from tray_sentry.core import flags, local_settings, memory_choices, notes
 from tray_sentry.core.commands import path_word
 from tray_sentry.core.disk import long_path
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.layout import MEMORY_FOLDER, dashed
+from tray_sentry.core.layout import MEMORY_FOLDER, Place, dashed
 from tray_sentry.core.paths import contains
 from tray_sentry.core.text import counted, listed, plain, short_path
 from tray_sentry.errors import Refused
@@ -218,16 +218,39 @@ class StoreRelink:
         """Adds to `moves`, and returns the folders that this may leave empty."""
         source, target = self.memories(bucket)
         if bucket.new_folder == self._move.new:
-            loaded = self._layout.place(bucket.new_folder).memory_dir or target
-            target = os.path.realpath(self._moved(loaded) or loaded)
+            target = self._memory_of_the_project(source, target)
         if is_same_folder(source, target):
             return []
         if is_link(source):
             self._move_linked_memory(source, target, moves)
             return []
         paths, folders = _contents(source)
+        if folders and not paths and local_settings.memory_set_in(self._layout, bucket.new_folder):
+            self._planner.make_folder(target)  # So that the next relink finds it too.
         moves += [NoteMove(path, source, target) for path in self._without_the_successors(paths, source)]
         return folders
+
+    def _memory_of_the_project(self, source: str, own: str) -> str:
+        """Where its notes go: as a rule, into the memory that it loads at its new path."""
+        new = self._move.new
+        place = self._layout.place(new)
+        loaded = place.memory_dir or own
+        if is_same_folder(source, loaded) and not is_link(source):  # Its setting follows the notes.
+            return own
+        if notes.count_notes(source) and self._would_share_by_accident(place):
+            self._plan.warnings.append(
+                f"{short_path(new)} loads the memory of the repository that it lies in, and its notes are kept out "
+                f"of that. Afterwards, `tray-sentry own-memory {path_word(new)}` makes it load them."
+            )
+            return own
+        return os.path.realpath(self._moved(loaded) or loaded)
+
+    def _would_share_by_accident(self, place: Place) -> bool:
+        if place.memory_root == place.path or place.memory_is_chosen or place.in_worktree:
+            return False
+        checker = self._profile.checker
+        was_apart = memory_choices.read(state.own_files(), self._move.old).is_apart
+        return was_apart or checker.is_listed(place.path) or checker.traits.is_among_homes(place.path)
 
     def _without_the_successors(self, paths: list[str], memory: str) -> list[str]:
         index = os.path.join(memory, notes.INDEX)

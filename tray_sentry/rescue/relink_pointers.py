@@ -4,25 +4,28 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from tray_sentry import state
 from tray_sentry.claude.projects import is_link
 from tray_sentry.core import claude_settings, flags
+from tray_sentry.core.claude_settings import MEMORY_SETTING
 from tray_sentry.core.commands import path_word
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.layout import MAX_SETTINGS_BYTES, Layout
+from tray_sentry.core.layout import LOCAL_SETTINGS, MAX_SETTINGS_BYTES, Layout
 from tray_sentry.core.text import listed, short_path
-from tray_sentry.rescue import own_file_steps, path_steps, share_memory
+from tray_sentry.rescue import own_file_steps, path_steps, relink_choices
 from tray_sentry.rescue.folder_move import FolderMove
 from tray_sentry.rescue.plan import Plan
 from tray_sentry.rescue.planner import Planner
+from tray_sentry.rescue.settings_steps import EditSettings, SetMemory
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.state.config_draft import Draft
 from tray_sentry.state.config_file import ConfigFile
 from tray_sentry.storage import files
 
-_PROJECT_FILES = (".claude/settings.json", share_memory.SETTINGS, ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")
+_PROJECT_FILES = (".claude/settings.json", LOCAL_SETTINGS, ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")
 _MAX_NAMED = 12
 _MAX_BESIDE = 400
 _MAX_RELINKS_MISSED = 10
@@ -56,7 +59,7 @@ def config(planner: Planner, old_spellings: list[str], new: str, keeps_old: bool
     plan.show(f"{short_path(file.path)}: homes and allowed folders get the new path")
 
 
-def memory_settings(planner: Planner, moves: list[FolderMove], new_folders: dict[str, str]) -> None:
+def memory_settings(planner: Planner, moves: list[FolderMove], new_folders: dict[str, str]) -> relink_choices.Follower:
     """Follows settings that name a memory in the project, or a bucket's memory, as a second clone's does.
 
     `new_folders` has where each bucket of this relink goes.
@@ -65,17 +68,20 @@ def memory_settings(planner: Planner, moves: list[FolderMove], new_folders: dict
     profile = planner.profile
     layout = profile.layout
     projects = _projects_that_may_share(profile, moves, new_folders)
-    for path in [layout.settings_file, *(str(Path(folder, share_memory.SETTINGS)) for folder in projects)]:
-        written = claude_settings.parse(layout.disk.read(path, MAX_SETTINGS_BYTES)).get(path_steps.MEMORY_SETTING, "")
+    for path in [layout.settings_file, *(str(Path(folder, LOCAL_SETTINGS)) for folder in projects)]:
+        written = claude_settings.parse(layout.disk.read(path, MAX_SETTINGS_BYTES)).get(MEMORY_SETTING, "")
         target = _where_memory_goes(layout, os.path.expanduser(written), moves, new_folders) if written else ""
         if not target or any(step.path == path for step in plan.steps):
             continue
         if files.may_change(Path(path)):
-            plan.steps.append(path_steps.SetMemory(path, target, json.dumps(written), existed=True))
+            plan.steps.append(SetMemory(path, target, json.dumps(written), existed=True))
             plan.show(f"{short_path(path)}: keeps using the memory, now in {short_path(target)}")
         else:
-            setting = f'"{path_steps.MEMORY_SETTING}": {json.dumps(target)}'
+            setting = f'"{MEMORY_SETTING}": {json.dumps(target)}'
             plan.warnings.append(f"{short_path(path)} is read-only. To keep its memory, make it hold {setting}")
+    follow = partial(_where_memory_goes, layout, moves=moves, new_folders=new_folders)
+    relink_choices.bases(planner, projects, follow)
+    return follow
 
 
 def _projects_that_may_share(
@@ -86,7 +92,7 @@ def _projects_that_may_share(
     known = [project.path for project in profile.checker.known.all()]
     known += [use.folder for use in profile.index.last_use(profile.root)]
     known += profile.checker.listed.paths()
-    found = [*new_folders.values(), *known]
+    found = [*new_folders.values(), *known, *relink_choices.chosen_folders(moves)]
     for move in moves:
         found += [move.new, *filter(None, map(move.to, known))]
         for parent in (move.new, layout.flavour.parent(move.new)):
@@ -97,6 +103,8 @@ def _projects_that_may_share(
 def _where_memory_goes(layout: Layout, memory_dir: str, moves: list[FolderMove], new_folders: dict[str, str]) -> str:
     """Empty if it stays."""
     bucket = os.path.basename(os.path.dirname(memory_dir))
+    if os.path.normpath(memory_dir) == layout.memory_in(os.path.join(layout.real_folder(layout.projects), bucket)):
+        memory_dir = layout.memory_in(bucket)  # A base is named by its real path.
     if os.path.normpath(memory_dir) != layout.memory_in(bucket):
         return next(filter(None, (move.to(memory_dir) for move in moves)), "")
     # An earlier relink could not see a project that had moved out of sight. Its flag tells where the memory went.
@@ -194,13 +202,16 @@ def warn_of_mentions(plan: Plan, profiles: list[IndexedProfile], move: FolderMov
     """The user's own words are theirs to change."""
     spellings = {move.old, short_path(move.old), json.dumps(move.old)[1:-1], move.old.replace("\\", "/")}
     pattern = re.compile(rf"(?:{'|'.join(map(re.escape, spellings))})(?![\w-]|\.\w)")
-    followed = {step.path: step for step in plan.steps if isinstance(step, path_steps.SetMemory)}
+    followed = {step.path: step for step in plan.steps if isinstance(step, SetMemory)}
+    rewritten = {step.path for step in plan.steps if isinstance(step, EditSettings)}
     settings = [str(Path(move.new, name)) for name in _PROJECT_FILES] + [p.layout.settings_file for p in profiles]
     names = []
     for path in [*settings, *moved_notes]:
         text = profiles[0].layout.disk.read(path, MAX_SETTINGS_BYTES).decode("utf-8", "replace")
         if path in followed:
             text = text.replace(followed[path].earlier, "")
+        if path in rewritten:
+            continue
         if move.new.startswith(move.old):
             text = text.replace(move.new, "")
         if pattern.search(text):

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tray_sentry import state
-from tray_sentry.core import identity, known_projects, memory_loss
+from tray_sentry.core import find_losses, identity, known_projects
 from tray_sentry.core.disk import PRESENT
 from tray_sentry.core.folder_moves import FolderMoves, has_left_something
 from tray_sentry.core.known_projects import KnownProject, KnownProjects
@@ -123,7 +123,7 @@ def _look_at(profile: IndexedProfile, known: KnownProjects, path: str, first_use
         # What is filed under this path stays theirs until a relink. Only a new folder inherits it.
         if waiting := [each for each in former if moves.whereabouts(each)]:
             return waiting
-        if former and moves.proven_origin(path, memory_loss.alike(known, profile.checker.place(path))):
+        if former and moves.proven_origin(path, find_losses.alike(known, profile.checker.place(path))):
             return former
     first_seen = min([first_use, _now(), *(each.first_seen for each in earlier)])
     return [KnownProject(path, round(first_seen, 3), _now(), marks), *former[:_MAX_FORMER]]

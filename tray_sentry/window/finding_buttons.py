@@ -25,12 +25,15 @@ def _relink(context: Context, finding: Finding) -> Button:
     return Button("Relink…", partial(RelinkDialog, context, finding.paths[0], finding.suggestion))
 
 
-def _relink_if_guessed(context: Context, finding: Finding) -> Button | None:
-    return _relink(context, finding) if finding.suggestion else None
+def _relink_if_gone(context: Context, finding: Finding) -> Button | None:
+    return _relink(context, finding) if finding.is_gone else None
 
 
-def _cure_the_loss(context: Context, finding: Finding) -> Button:
-    fix = offers.fixes_for(finding)[0]
+def _fix(position: int, context: Context, finding: Finding) -> Button | None:
+    fixes = offers.fixes_for(finding)
+    if position >= len(fixes):
+        return None
+    fix = fixes[position]
     return Button(f"{fix.label}…", partial(FixDialog, context, finding.meaning.title, fix))
 
 
@@ -63,8 +66,11 @@ def _keep_history(context: Context, finding: Finding) -> Button:
 
 BY_REMEDY: dict[Remedy, Callable[[Context, Finding], Button | None]] = {
     Remedy.RELINK: _relink,
-    Remedy.RELINK_IF_GUESSED: _relink_if_guessed,
-    Remedy.CURE_THE_LOSS: _cure_the_loss,
+    Remedy.RELINK_IF_GONE: _relink_if_gone,
+    Remedy.CURE_THE_LOSS: partial(_fix, 0),
+    Remedy.CURE_IT_OTHERWISE: partial(_fix, 1),
+    Remedy.SET_APART: partial(_fix, 0),
+    Remedy.SHARE_WITH: partial(_fix, 0),
     Remedy.LIST_NOTES: _list_notes,
     Remedy.MOVE_NOTES: _move_notes,
     Remedy.MOVE_SESSIONS: _move_sessions,

@@ -113,7 +113,7 @@ def _memory(catalog: Catalog) -> Check:
         for home in profile.homes.all():
             if home.memory_is_chosen and home.memory_dir and profile.layout.disk.hangs(home.memory_dir):
                 return Check("Memory", FAILED, f"{short_path(home.memory_dir)} does not answer.", "Check its mount.")
-    if found := [finding for finding in survey.find(catalog, homes_only=True) if finding.meaning.is_lost_memory]:
+    if found := [finding for finding in survey.find(catalog, homes_only=True) if finding.is_lost_memory]:
         causes = " ".join(finding.cause for finding in found[:_MAX_NAMED])
         return Check("Memory", FAILED, causes, "The audit has a fix.", command="audit")
     return Check("Memory", OK, "No project has lost its notes.")

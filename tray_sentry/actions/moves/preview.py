@@ -32,7 +32,9 @@ class Preview:
         self._plan = make_plan(catalog)
         self.title = self._plan.title
         self.lines = lines_of(catalog, self._plan.rows)
-        self.warnings = self._plan.warnings + deadlines.warnings_for(catalog, self._plan)
+        self.warnings = [*self._plan.failures, *self._plan.warnings, *deadlines.warnings_for(catalog, self._plan)]
+        self.failures = self._plan.failures
+        self.question = self._plan.question or "Go ahead?"
         self.session_ids = self._plan.session_ids
         self.is_empty = not self._plan.steps
 
@@ -42,7 +44,7 @@ class Preview:
         remarks = journal.carry_out(self._plan, lambda: self._make_plan(catalog.refresh()), progress, read_at)
         if self._afterwards:
             self._afterwards(catalog, self._plan)
-        return Result("Done.", remarks, self._plan.afterwards)
+        return Result("Done.", remarks, self._plan.afterwards, self.failures)
 
 
 def lines_of(catalog: Catalog, rows: list[Row]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Following a project that was moved, and sharing a clone's memory."""
+"""Following a project that was moved, and listing notes in an index."""
 
 import os
 import time
@@ -8,7 +8,7 @@ from tray_sentry.core.folder_moves import Guess
 from tray_sentry.core.layout import SLUG_LENGTH, dashed
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import NothingToRelink, Refused
-from tray_sentry.rescue import list_notes, relink, share_memory
+from tray_sentry.rescue import list_notes, relink
 from tray_sentry.rescue.plan import Plan
 from tray_sentry.sessions import project_list
 from tray_sentry.sessions.catalog import Catalog
@@ -65,10 +65,3 @@ def moved_from(catalog: Catalog, new: str) -> tuple[str, str]:
 
 def preview_listing(catalog: Catalog, profile: str, memory_dir: str, notes: list[str]) -> Preview:
     return Preview(catalog, lambda fresh: list_notes.plan(fresh.profile(profile), memory_dir, notes))
-
-
-def preview_sharing(catalog: Catalog, folder: str, profile: str = "") -> Preview:
-    """Without `profile`, in the first one where the folder lacks notes."""
-    lacking = (each.root for each in catalog.profiles if each.checker.verdict(folder).memory_loss)
-    root = profile or next(lacking, "")
-    return Preview(catalog, lambda fresh: share_memory.plan(fresh.profile(root), folder))

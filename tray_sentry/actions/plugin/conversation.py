@@ -14,6 +14,8 @@ from tray_sentry.state import move_requests
 
 def answer(record: dict[str, Any]) -> dict[str, Any]:
     question = Question.from_json(record)
+    if question.ask == Ask.BASE:
+        return {"files": index_texts.base_files(layout_for(), question.root)}
     with Catalog([layout_for()], persistent=question.ask != Ask.INDEX) as catalog:
         exchange = Exchange(catalog, question)
         if question.ask == Ask.INDEX:

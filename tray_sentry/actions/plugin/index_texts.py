@@ -5,8 +5,8 @@ import os
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import AddedIndex
 from tray_sentry.claude import memory_index, titles
-from tray_sentry.core import notes
-from tray_sentry.core.layout import Place
+from tray_sentry.core import base_memory, notes
+from tray_sentry.core.layout import Layout, Place
 from tray_sentry.core.messages import TAG
 from tray_sentry.core.text import folder_name, plain, quoted
 
@@ -23,10 +23,24 @@ def _list_of_notes(memory_dir: str) -> bytes:
 def _as_loaded(place: Place) -> str:
     if place.memory_dir is None:
         return ""
-    data = place.layout.read_index(place.memory_dir)
+    return _index_in(place.layout, place.memory_dir)
+
+
+def _index_in(layout: Layout, memory_dir: str) -> str:
+    data = layout.read_index(memory_dir)
     if not data:
-        data = place.layout.disk.look_natively(b"", _list_of_notes, place.memory_dir)
+        data = layout.disk.look_natively(b"", _list_of_notes, memory_dir)
     return memory_index.as_loaded(data)
+
+
+def base_files(layout: Layout, folder: str) -> list[dict[str, str]]:
+    """By the folder's settings, since a session that another one starts inherits its variables."""
+    base_dir = layout.place(layout.start_dir(folder)).base_dir
+    text = _index_in(layout, base_dir) if base_dir else ""
+    if not text:
+        return []
+    content = f"{base_memory.heading(base_dir)}\n\n{text}"
+    return [{"path": os.path.join(base_dir, notes.INDEX), "kind": "memory", "content": content}]
 
 
 def handed_files(exchange: Exchange) -> list[dict[str, str]]:

@@ -20,6 +20,7 @@ class Ask(StrEnum):
     AFTER_TURN = "after-turn"
     TOUCH = "touch"
     INDEX = "index"
+    BASE = "base"
 
 
 class Turn(StrEnum):

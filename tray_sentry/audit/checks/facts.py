@@ -1,12 +1,16 @@
 """What several checks need to know of one profile."""
 
 import functools
+import os
+from functools import cached_property
 from typing import NamedTuple
 
+from tray_sentry import state
 from tray_sentry.audit.advice import Adviser
 from tray_sentry.audit.findings import Dismissals
-from tray_sentry.core import rule
+from tray_sentry.core import memory_choices, rule
 from tray_sentry.core.layout import Place
+from tray_sentry.core.memory_choices import MemoryChoice
 from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.core.paths import Key, flavour_of
 from tray_sentry.core.text import listed, short_path
@@ -38,6 +42,26 @@ class Facts:
         self.losses = self._losses()
         self.explained = {loss.source if loss.kind.has_moved else loss.folder for loss in self.losses}
         """Folders whose notes one of those losses is about."""
+        self._choices = {choice.folder: choice for choice in memory_choices.read_all(state.own_files())}
+
+    def choice_of(self, folder: str) -> MemoryChoice:
+        return self._choices.get(folder) or MemoryChoice(folder)
+
+    @cached_property
+    def earlier_paths(self) -> dict[str, str]:
+        """Gone folders that have left notes, each with the home of that name that has none."""
+        recorded = {row.bucket: row.folder for row in self.origins if row.folder}
+        found = {}
+        for home in self.homes:
+            verdict = self.profile.verdicts.assess(home.path).verdict
+            guess = self.profile.checker.guessed_by_name(verdict) if verdict and not verdict.memory_loss else None
+            if guess is None:
+                continue
+            old = recorded.get(os.path.basename(self.layout.history_dir(guess.old)), guess.old)
+            is_a_namesake = self.layout.flavour.name_of(old) == self.layout.flavour.name_of(home.path)
+            if is_a_namesake and old not in self.explained and self.status(old) != rule.FOREIGN:
+                found[old] = home.path
+        return found
 
     @functools.cached_property
     def limit(self) -> RealLimit:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from tray_sentry.audit.advice import Advice
+from tray_sentry.audit.advice import Advice, on_a_relink
+from tray_sentry.audit.checks import shared_memory
 from tray_sentry.audit.checks.facts import Facts
 from tray_sentry.audit.findings import Finding
 from tray_sentry.audit.kinds import Kind
@@ -13,7 +14,9 @@ from tray_sentry.core.text import short_path
 
 
 def lost_memory(facts: Facts) -> Iterator[Finding]:
-    return map(finding_of, facts.losses)
+    """Where one repository has taken the memory of several folders, that is one finding of `shared_memory`."""
+    together = {loss.key for losses in shared_memory.losses_by_repository(facts).values() for loss in losses}
+    return (finding_of(loss) for loss in facts.losses if loss.key not in together)
 
 
 def finding_of(loss: MemoryLoss) -> Finding:
@@ -42,8 +45,8 @@ def missing_homes(facts: Facts) -> Iterator[Finding]:
     for home in facts.homes:
         if home.presence != GONE or home.path in facts.explained:
             continue
-        advice = facts.adviser.on_gone_folder(home.path)
-        guess = facts.adviser.guess(home.path)
+        guess = facts.adviser.guess(home.path) or facts.earlier_paths.get(home.path, "")
+        advice = on_a_relink(home.path, guess)
         yield Finding(
             kind=Kind.MISSING_HOME,
             paths=[home.path, guess] if guess else [home.path],

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 
+from tray_sentry.audit import advice
 from tray_sentry.audit.advice import Advice
 from tray_sentry.audit.checks.facts import Facts
 from tray_sentry.audit.findings import Finding
@@ -27,15 +28,39 @@ def find(facts: Facts) -> Iterator[Finding]:
     husks = {home.path for home in facts.homes if home.count_notes() and moves.is_husk(home.path)}
     loaded = {home.memory_id for home in facts.homes if home.path not in husks}
     loaded |= {start.place.memory_id for start in facts.starts.values() if start.status == rule.ALLOWED}
+    loaded |= {facts.layout.flavour.fold(home.base_dir) for home in facts.homes if home.base_dir}
+    loaded |= {facts.layout.own_memory(old) for old in facts.earlier_paths if old not in _homes_of(facts)}
     by_owner = defaultdict(list)
     for bucket, memory_dir in facts.memory_dirs.items():
         if not _has_unloaded_notes(facts, memory_dir, loaded):
             continue
         folder = facts.profile.verdicts.folder_of(bucket)
         if _is_stranded(facts, bucket, folder):
+            folder = folder or _gone_agent(facts, bucket)
             by_owner[group_of(folder) or memory_dir].append(memory_dir)
     for owner, memory_dirs in by_owner.items():
         yield _finding(facts, owner, memory_dirs, is_gone=owner in husks or facts.disk.presence(owner) == GONE)
+
+
+def left_behind(facts: Facts) -> Iterator[Finding]:
+    """A home has no notes, and a gone folder of its name has some. That of a listed home is a missing home."""
+    for old, home in facts.earlier_paths.items():
+        if old not in _homes_of(facts):
+            finding = _finding(facts, old, [facts.layout.own_memory(old)], is_gone=True, guess=home)
+            finding.concerns_home = True
+            finding.project = home
+            yield finding
+
+
+def _homes_of(facts: Facts) -> list[str]:
+    return [home.path for home in facts.homes]
+
+
+def _gone_agent(facts: Facts, bucket: str) -> str:
+    """Once its transcripts are deleted, only the bucket's name tells of a folder that was beside our homes."""
+    folder = facts.profile.checker.left_notes.gone_folder_of(bucket)
+    parent = facts.layout.flavour.parent(folder) if folder else ""
+    return folder if any(facts.layout.flavour.parent(home) == parent for home in _homes_of(facts)) else ""
 
 
 def _has_unloaded_notes(facts: Facts, memory_dir: str, loaded: set[str]) -> bool:
@@ -66,7 +91,7 @@ def _looks_intended(facts: Facts, bucket: str) -> bool:
     return foreign.is_foreign_bucket(bucket, facts.layout)
 
 
-def _finding(facts: Facts, owner: str, memory_dirs: list[str], is_gone: bool) -> Finding:
+def _finding(facts: Facts, owner: str, memory_dirs: list[str], is_gone: bool, guess: str = "") -> Finding:
     items = []
     for memory_dir in memory_dirs:
         items += facts.layout.notes_in(memory_dir) or [memory_dir]
@@ -80,8 +105,10 @@ def _finding(facts: Facts, owner: str, memory_dirs: list[str], is_gone: bool) ->
         memory_dirs=tuple(memory_dirs),
     )
     if is_gone:
-        relink = facts.adviser.on_gone_folder(owner)
+        guess = guess or facts.adviser.guess(owner)
+        relink = advice.on_a_relink(owner, guess)
         text = f"That project is no longer there. {relink.text}".strip()
         finding.advice = Advice(text, f"{relink.command} Otherwise {_ADVICE.command}")
-        finding.suggestion = facts.adviser.guess(owner)
+        finding.suggestion = guess
+        finding.is_gone = True
     return finding

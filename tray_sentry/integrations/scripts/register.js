@@ -249,6 +249,28 @@ async function withAddedFiles($, files, indexes) {
   return [...others, ...lacking.map((index) => ({ path: index.path, kind: "memory", content: index.text + index.file_end }))];
 }
 
+async function withMemory($, loaded) {
+  if (!(await load($))) return loaded;
+  await lookAtStart;
+  await hear($, "context");
+  const memory = session.shown?.memory;
+  const question = { ask: "index", id: session.id, root: session.root, kept: session.kept };
+  const answer = (memory || addedIndexes.length) && (await run($, question));
+  if (!answer) return loaded;
+  addedIndexes = answer.added;
+  const others = loaded.filter((file) => file.kind !== "memory");
+  return withAddedFiles($, memory ? [...others, ...answer.files] : loaded, answer.added);
+}
+
+// Scripts get it too. The variable is from the folder's settings, and spares every other session the question.
+async function withBase($, files) {
+  if (!session?.kept.moved && !(await $.env.get("TRAY_SENTRY_BASE_MEMORY"))) return files;
+  const root = await $.session.root();
+  const answer = await run($, { ask: "base", root, kept: { launch: root } }).catch(() => null);
+  const lacking = (answer?.files ?? []).filter((base) => !files.some((file) => file.path === base.path));
+  return lacking.length ? [...files, ...lacking] : files;
+}
+
 // By where the path really leads, so that a link among the notes opens nothing else.
 async function isAddedNote($, path) {
   const folders = session?.shown?.readable ?? [];
@@ -357,17 +379,9 @@ export function register(on) {
 
   on("prompt.context", async ($, e, next) => {
     const isDuringMove = e.blocks.length === 1 && e.blocks[0].name === "claudeMd";
-    if (isDuringMove || !e.instructionFiles || !(await load($))) return next(e);
-    await lookAtStart;
-    await hear($, "context");
-    const memory = session.shown?.memory;
-    const question = { ask: "index", id: session.id, root: session.root, kept: session.kept };
-    const answer = (memory || addedIndexes.length) && (await run($, question));
-    if (!answer) return next(e);
-    addedIndexes = answer.added;
-    const others = e.instructionFiles.filter((file) => file.kind !== "memory");
-    const files = memory ? [...others, ...answer.files] : e.instructionFiles;
-    return next({ ...e, instructionFiles: await withAddedFiles($, files, answer.added) });
+    if (isDuringMove || !e.instructionFiles) return next(e);
+    const instructionFiles = await withBase($, await withMemory($, e.instructionFiles));
+    return next(instructionFiles === e.instructionFiles ? e : { ...e, instructionFiles });
   });
 
   on("turn.start", async ($, e, next) => {

@@ -1,0 +1,63 @@
+"""The part of a relink that follows what was chosen for memories: each base, and our record of the choices."""
+
+from collections.abc import Callable
+
+from tray_sentry import state
+from tray_sentry.core import local_settings, memory_choices
+from tray_sentry.rescue.folder_move import FolderMove
+from tray_sentry.rescue.own_file_steps import ChangeFlag
+from tray_sentry.rescue.planner import Planner
+from tray_sentry.rescue.settings_edit import SettingsEdit
+
+Follower = Callable[[str], str]
+"""Gives where a memory folder goes, or "" for one that stays."""
+
+
+def _moved(moves: list[FolderMove], folder: str) -> str:
+    return next(filter(None, (move.to(folder) for move in moves)), folder)
+
+
+def chosen_folders(moves: list[FolderMove]) -> list[str]:
+    """As they lie now."""
+    return [_moved(moves, choice.folder) for choice in memory_choices.read_all(state.own_files())]
+
+
+def bases(planner: Planner, folders: list[str], follow: Follower) -> None:
+    layout = planner.profile.layout
+    for folder in folders:
+        base_dir = local_settings.base_set_in(layout, folder)
+        target = follow(base_dir) if base_dir else ""
+        if not target:
+            continue
+        settings = SettingsEdit(layout, folder)
+        settings.base_dir = layout.real_folder(target)
+        if obstacle := settings.obstacle():
+            planner.plan.warnings.append(obstacle)
+        else:
+            settings.plan(planner)
+
+
+def records(planner: Planner, moves: list[FolderMove], followers: list[Follower]) -> None:
+    def followed(memory_dir: str) -> str:
+        if not memory_dir:
+            return ""
+        return next(filter(None, (follow(memory_dir) for follow in followers)), memory_dir)
+
+    own = state.own_files()
+    real_folder = planner.profile.layout.real_folder
+    texts: dict[str, str] = {}
+    for choice in memory_choices.read_all(own):
+        earlier = choice.as_text()
+        earlier_folder = choice.folder
+        choice.folder = _moved(moves, choice.folder)
+        choice.memory_dir = followed(choice.memory_dir)
+        if choice.base_dir:
+            choice.base_dir = real_folder(followed(choice.base_dir))
+        if choice.brought_to:
+            choice.brought_to = real_folder(followed(choice.brought_to))
+        if choice.as_text() != earlier:
+            texts.setdefault(earlier_folder, "")
+            texts[choice.folder] = choice.as_text()
+    for folder, text in texts.items():
+        step = ChangeFlag(memory_choices.path_of(own, folder), memory_choices.stored_text(own, folder), text)
+        planner.plan.steps.append(step)

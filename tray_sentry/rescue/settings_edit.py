@@ -1,0 +1,180 @@
+"""Planning a change to a folder's `.claude/settings.local.json`, which stays out of `git status`.
+
+A setting does the work, since Claude Code asks before each write through a linked memory folder.
+"""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from tray_sentry.core import claude_settings
+from tray_sentry.core.claude_settings import BASE_VARIABLE, MEMORY_SETTING
+from tray_sentry.core.layout import LOCAL_SETTINGS, Layout
+from tray_sentry.core.paths import Flavour, has_drive
+from tray_sentry.core.text import short_path
+from tray_sentry.errors import Refused
+from tray_sentry.rescue import move_notes, settings_steps
+from tray_sentry.rescue.planner import Planner
+from tray_sentry.rescue.settings_steps import EditSettings, Rule, Value
+from tray_sentry.storage import files, jsonedit
+from tray_sentry.system import processes
+
+_EXCLUDED = f"**/{LOCAL_SETTINGS}"
+_MEMORY = [MEMORY_SETTING]
+_BASE = ["env", BASE_VARIABLE]
+
+
+def _git(folder: str, *arguments: str) -> bytes | None:
+    return processes.output(["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments])
+
+
+def _rules_for(base_dir: str | None, flavour: Flavour) -> list[Rule]:
+    """A rule's path is a pattern as in .gitignore, and begins with two slashes."""
+    if not base_dir:
+        return []
+    path = base_dir.replace("\\", "/") if flavour.windows else base_dir
+    if flavour.windows and has_drive(path):
+        path = f"/{path[0].lower()}{path[2:]}"
+    pattern = "/" + re.sub(r"[][*\\]", r"\\\g<0>", path) + "/**"
+    return [Rule(["permissions", "allow"], f"Read({pattern})"), Rule(["permissions", "deny"], f"Edit({pattern})")]
+
+
+class SettingsEdit:
+    """One folder's file, and what is to become of it."""
+
+    def __init__(self, layout: Layout, folder: str) -> None:
+        self._layout = layout
+        self.folder = folder
+        self.path = Path(layout.disk.native(folder), LOCAL_SETTINGS)
+        self._data = files.read_if_there(self.path)
+        self._settings = claude_settings.parse(self._data or b"")
+        self._memory_before: str | None = self._settings.get(MEMORY_SETTING)
+        self._base_before = claude_settings.base_in(self._settings) or None
+        self.memory_dir = self._memory_before
+        self.base_dir = self._base_before
+        """Set these two. None removes one."""
+
+    def _values(self) -> list[Value]:
+        values = [Value(_MEMORY, self._memory_before, self.memory_dir), Value(_BASE, self._base_before, self.base_dir)]
+        return [value for value in values if value.before != value.after]
+
+    def _has(self, rule: Rule) -> bool:
+        return rule.text in self._settings.get("permissions", {}).get(rule.route[-1], [])
+
+    def _added_rules(self) -> list[Rule]:
+        return [rule for rule in _rules_for(self.base_dir, self._layout.flavour) if not self._has(rule)]
+
+    def _removed_rules(self) -> list[Rule]:
+        if self.base_dir == self._base_before:
+            return []
+        return [rule for rule in _rules_for(self._base_before, self._layout.flavour) if self._has(rule)]
+
+    @property
+    def changes(self) -> bool:
+        return bool(self._values() or self._added_rules())
+
+    def obstacle(self) -> str:
+        """Why the file must be left alone, with what to do by hand. Empty if there is none."""
+        if not self.changes:
+            return ""
+        name = short_path(str(self.path))
+        text = settings_steps.text_of_settings(self._data)
+        if self.path.is_symlink() or self.path.parent.is_symlink():
+            return f"{name} is linked, so a change to it would reach others. {self._by_hand()}"
+        if self._data is not None and _git(self.folder, "ls-files", "--error-unmatch", LOCAL_SETTINGS) is not None:
+            return f"{name} is committed, so a change to it would reach others. {self._by_hand()}"
+        if not files.may_change(self.path):
+            return f"{name} is read-only, so it was left alone. {self._by_hand()}"
+        if not self._settings and "".join(text.split()) != "{}":
+            return f"Claude Code ignores {name}, because it has a mistake. Correct that first."
+        return ""
+
+    def _by_hand(self) -> str:
+        adding: dict[str, Any] = {}
+        removing = [json.dumps(rule.text) for rule in self._removed_rules()]
+        for value in self._values():
+            if value.after is None:
+                removing.append(json.dumps(value.route[-1]))
+            elif value.route == _BASE:
+                adding["env"] = {BASE_VARIABLE: value.after}
+            else:
+                adding[MEMORY_SETTING] = value.after
+        for rule in self._added_rules():
+            adding.setdefault("permissions", {})[rule.route[-1]] = [rule.text]
+        sentences = []
+        if removing:
+            sentences.append(f"Take {', '.join(removing)} out of it yourself.")
+        if adding:
+            sentences.append(f"Add this to it yourself: {json.dumps(adding)[1:-1]}")
+        return " ".join(sentences)
+
+    def plan(self, planner: Planner) -> None:
+        if obstacle := self.obstacle():
+            raise Refused(obstacle)
+        if not self.changes:
+            return
+        text = settings_steps.text_of_settings(self._data)
+        self._keep_out_of_git(planner)
+        planner.make_folder(str(self.path.parent), 0o755)
+        step = EditSettings(
+            path=str(self.path),
+            values=self._values(),
+            added_rules=self._added_rules(),
+            removed_rules=self._removed_rules(),
+            empty_containers=[route for route in settings_steps.CONTAINERS if jsonedit.get(text, route) in ([], {})],
+            existed=self._data is not None,
+        )
+        planner.plan.steps.append(step)
+        planner.plan.show(f"{short_path(str(self.path))}: {'; '.join(self._in_words())}")
+
+    def _in_words(self) -> list[str]:
+        words = []
+        if self.memory_dir != self._memory_before and self.memory_dir:
+            words.append(f"sets {MEMORY_SETTING} to {short_path(self.memory_dir)}")
+        elif self.memory_dir != self._memory_before:
+            words.append(f"no longer sets {MEMORY_SETTING}")
+        if self.base_dir and (self.base_dir != self._base_before or self._added_rules()):
+            words.append(f"lets Claude read {short_path(self.base_dir)}, and not change it")
+        elif self._base_before and not self.base_dir:
+            words.append(f"no longer gives Claude {short_path(self._base_before)} to read")
+        return words
+
+    def _keep_out_of_git(self, planner: Planner) -> None:
+        git_dir = self._git_dir()
+        if not git_dir or _git(self.folder, "check-ignore", "--quiet", LOCAL_SETTINGS) is not None:
+            return
+        exclude = os.path.join(git_dir, "info", "exclude")
+        is_there = _EXCLUDED.encode() in (files.read_if_there(Path(exclude)) or b"").splitlines()
+        if is_there or exclude in planner.appended_to:
+            return
+        if not files.may_change(Path(exclude)):
+            planner.plan.warnings.append(f"{short_path(exclude)} is read-only. Add this line yourself: {_EXCLUDED}")
+        else:
+            move_notes.append(planner, exclude, [_EXCLUDED.encode()])
+            planner.plan.show(f"{short_path(exclude)}: keeps {LOCAL_SETTINGS} out of git")
+        planner.appended_to.add(exclude)
+
+    def _git_dir(self) -> str:
+        """That of the nearest repository, whose `info/exclude` jj obeys too. Empty outside one."""
+        for folder in self._layout.flavour.lineage(self.folder):
+            if os.path.exists(os.path.join(folder, ".git")):
+                common = os.fsdecode(_git(folder, "rev-parse", "--git-common-dir") or b".git").rstrip("\r\n")
+                git_dir = os.path.normpath(os.path.join(folder, common))
+                return git_dir if os.path.isdir(git_dir) else ""
+            if os.path.isdir(os.path.join(folder, ".jj")):
+                return _git_dir_of_jj(folder)
+        return ""
+
+
+def _pointed_at(pointer: Path) -> Path:
+    return pointer.parent / os.fsdecode(pointer.read_bytes()).strip()
+
+
+def _git_dir_of_jj(workspace: str) -> str:
+    repository = Path(workspace, ".jj", "repo")
+    if repository.is_file():
+        repository = _pointed_at(repository)
+    target = repository / "store" / "git_target"
+    return os.path.normpath(_pointed_at(target)) if target.is_file() else ""
