@@ -101,6 +101,27 @@ def test_a_sharing_ends_with_the_notes_and_words_that_each_had(world, pair, who_
     assert findings(world) == []
 
 
+def test_each_of_a_chain_takes_back_only_its_own(world, pair):
+    shop, blog = pair
+    wiki = world.project("wiki", clash="of wiki")
+    world.cli("share-memory", blog, "--with", shop, "--yes")
+    change(world, "share-memory", shop, "--with", wiki)
+    assert len({memory_of(world, each) for each in (shop, blog, wiki)}) == 1
+    for project in pair:
+        world.cli("own-memory", project, "--yes")
+    assert [notes_of(world, each) for each in pair] == [SHOP, BLOG]
+    assert [text for text in notes_of(world, wiki).values() if text != "equal"] == ["of wiki"]
+
+
+def test_a_note_that_stayed_can_be_fetched(world, pair):
+    shop, blog = pair
+    world.cli("share-memory", blog, "--with", shop, "--yes")
+    note = world.write(memory_of(world, blog) / "later.md", "of blog")
+    assert "rescue --note FILE --to HOME" in world.cli("own-memory", blog, "--yes").stdout
+    world.cli("rescue", "--note", note, "--to", blog, "--yes")
+    assert notes_of(world, blog) == BLOG | {"later": "of blog"}
+
+
 def test_folders_with_colliding_names_get_a_memory_each(world):
     world.automatic()
     first, second = world.project("a-b", note="text"), world.project("a_b")
@@ -334,6 +355,18 @@ def test_a_renamed_agent_is_noticed_and_keeps_its_notes(world, is_listed):
     assert memory_of(world, new) == world.bucket(new) / "memory"
     assert notes_of(world, new) == own_notes(agents[0])
     assert findings(world) == []
+
+
+@pytest.mark.parametrize("options", [[], ["--read-only"]])
+def test_a_memory_without_notes_or_sessions_is_followed_through_two_relinks(world, options):
+    world.automatic()
+    blog = world.project("blog")
+    folder = world.write(world.user / "code/new/CLAUDE.md").parent
+    world.cli("share-memory", blog, "--with", folder, *options, "--yes")
+    for name in ("newer", "newest"):
+        world.cli("relink", folder, folder := folder.rename(folder.with_name(name)), "--yes")
+    used = base_of(world, blog) if options else str(memory_of(world, blog))
+    assert (used, findings(world)) == (str(memory_of(world, folder)), [])
 
 
 def test_a_sharing_can_be_ended_after_both_have_moved(world, pair):

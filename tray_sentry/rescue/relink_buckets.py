@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tray_sentry import state
 from tray_sentry.claude.projects import SUBAGENT_PREFIX, SUFFIX, is_link
-from tray_sentry.core import flags, local_settings, memory_choices, notes
+from tray_sentry.core import flags, memory_choices, notes
 from tray_sentry.core.commands import path_word
 from tray_sentry.core.disk import long_path
 from tray_sentry.core.flags import Flags
@@ -19,6 +19,7 @@ from tray_sentry.rescue import (
     move_notes,
     old_place,
     own_file_steps,
+    relink_choices,
     relink_pointers,
     relink_records,
 )
@@ -225,7 +226,7 @@ class StoreRelink:
             self._move_linked_memory(source, target, moves)
             return []
         paths, folders = _contents(source)
-        if folders and not paths and local_settings.memory_set_in(self._layout, bucket.new_folder):
+        if folders and not paths and relink_choices.is_chosen(source):
             self._planner.make_folder(target)  # So that the next relink finds it too.
         moves += [NoteMove(path, source, target) for path in self._without_the_successors(paths, source)]
         return folders

@@ -6,7 +6,7 @@ from tray_sentry import state
 from tray_sentry.core import local_settings, memory_choices
 from tray_sentry.rescue.folder_move import FolderMove
 from tray_sentry.rescue.own_file_steps import ChangeFlag
-from tray_sentry.rescue.planner import Planner
+from tray_sentry.rescue.planner import Planner, is_same_folder
 from tray_sentry.rescue.settings_edit import SettingsEdit
 
 Follower = Callable[[str], str]
@@ -20,6 +20,14 @@ def _moved(moves: list[FolderMove], folder: str) -> str:
 def chosen_folders(moves: list[FolderMove]) -> list[str]:
     """As they lie now."""
     return [_moved(moves, choice.folder) for choice in memory_choices.read_all(state.own_files())]
+
+
+def is_chosen(memory_dir: str) -> bool:
+    """Whether it was chosen as any folder's memory or base."""
+    chosen = [
+        each for choice in memory_choices.read_all(state.own_files()) for each in (choice.memory_dir, choice.base_dir)
+    ]
+    return any(is_same_folder(each, memory_dir) for each in chosen if each)
 
 
 def bases(planner: Planner, folders: list[str], follow: Follower) -> None:

@@ -94,6 +94,8 @@ def with_other(profile: IndexedProfile, folders: list[str], other: str) -> Plan:
     for place in _all_but(choosing, folders, other):
         moves_by_place[place] = choosing.own_notes(place, target)
         choosing.moves += moves_by_place[place]
+    if choosing.bucket_of(target):  # So that a relink of the other one finds it, even before the first note.
+        choosing.planner.make_folder(os.path.realpath(target))
     transfers = choosing.move_notes()
     for place, moves in moves_by_place.items():
         if place.memory_id != choosing.id_of(target):
@@ -139,10 +141,23 @@ def _note_what_it_brought(choosing: Choosing, place: Place, moves: list[NoteMove
         if move.name == notes.INDEX:
             choice.brought_lines += move.only or index_text.digests_of_prose(notes.read_index(move.source_dir))
             continue
+        if move.name in _brought_by_others(choosing, place, move.source_dir):
+            continue
         name = transfer.new_names[move.name]
         choice.brought[name] = move.new_name or move.name
         if name in transfer.merged:
             choice.twins.append(name)
+
+
+def _brought_by_others(choosing: Choosing, place: Place, memory_dir: str) -> set[str]:
+    """The notes in its own memory that came with those who share that."""
+    if not is_same_folder(memory_dir, choosing.layout.own_memory(place.path)):
+        return set()
+    names: set[str] = set()
+    for other in choosing.stored_choices:
+        if other.brought_to and is_same_folder(other.brought_to, memory_dir):
+            names.update(set(other.brought) - set(other.twins))
+    return names
 
 
 def _drop_a_base_that_is_its_memory(choosing: Choosing, place: Place, memory_dir: str) -> None:
