@@ -1,5 +1,6 @@
 """Noticing that folders share a memory by accident, or lack one that is theirs."""
 
+import copy
 import json
 import os
 import shutil
@@ -12,6 +13,8 @@ from tests.support.needs import posix_only
 from tests.support.terminal import Terminal
 from tests.support.world import COMMAND, shown
 from tray_sentry.actions import offers, review
+from tray_sentry.actions.folders import Field
+from tray_sentry.actions.settings import Settings
 from tray_sentry.audit import survey
 from tray_sentry.sessions.catalog import Catalog
 
@@ -275,6 +278,16 @@ def test_a_second_home_for_another_machine_comes_with_a_way_to_replace_the_first
     assert json.loads(world.config.read_text())["nodes"]["LAPTOP"] == "~/new home"
     assert world.cli("home", "add", "~/new home", "--machine", "laptop").stderr == ""
     assert "Did you mean LAPTOP?" in world.cli("home", "add", "~/a", "--machine", "labtop").stderr
+
+
+def test_the_settings_say_so_too_before_they_are_saved(world):
+    machines(world, LAPTOP=THEIRS)
+    with Catalog() as catalog:
+        settings = Settings(catalog)
+        form = copy.deepcopy(settings.form)
+        assert settings.review(catalog, form).remarks == {}
+        form.machines[1].homes.append("~/second")
+        assert "falls silent" in settings.review(catalog, form).remarks[Field.OTHER_MACHINES_HOME, "~/second"]
 
 
 @posix_only

@@ -43,11 +43,22 @@ def base_of(world, folder):
     return next(row["base_dir"] for row in world.json("projects") if row["path"] == str(folder))
 
 
+def project(world, name, **notes):
+    """A repository, or a plain folder where there is no git, so that the rest is still tried there."""
+    if shutil.which("git"):
+        return world.project(name, **notes)
+    folder = world.write(world.user / "code" / name / "CLAUDE.md", name).parent
+    world.session(folder, age=3600)
+    if notes:
+        world.notes(folder, **notes)
+    return folder
+
+
 @pytest.fixture
 def pair(world):
     world.automatic()
-    shop = world.project("shop", a="of shop", clash="of shop", same="equal")
-    blog = world.project("blog", b="of blog", clash="of blog", same="equal")
+    shop = project(world, "shop", a="of shop", clash="of shop", same="equal")
+    blog = project(world, "blog", b="of blog", clash="of blog", same="equal")
     return shop, blog
 
 
@@ -103,12 +114,12 @@ def test_a_sharing_ends_with_the_notes_and_words_that_each_had(world, pair, who_
 
 def test_each_of_a_chain_takes_back_only_its_own(world, pair):
     shop, blog = pair
-    wiki = world.project("wiki", clash="of wiki")
+    wiki = project(world, "wiki", clash="of wiki")
     world.cli("share-memory", blog, "--with", shop, "--yes")
     change(world, "share-memory", shop, "--with", wiki)
     assert len({memory_of(world, each) for each in (shop, blog, wiki)}) == 1
-    for project in pair:
-        world.cli("own-memory", project, "--yes")
+    for each in pair:
+        world.cli("own-memory", each, "--yes")
     assert [notes_of(world, each) for each in pair] == [SHOP, BLOG]
     assert [text for text in notes_of(world, wiki).values() if text != "equal"] == ["of wiki"]
 
@@ -124,7 +135,7 @@ def test_a_note_that_stayed_can_be_fetched(world, pair):
 
 def test_folders_with_colliding_names_get_a_memory_each(world):
     world.automatic()
-    first, second = world.project("a-b", note="text"), world.project("a_b")
+    first, second = project(world, "a-b", note="text"), project(world, "a_b")
     obey(world, findings(world)[0]["message"], "own-memory")
     assert [notes_of(world, each) for each in (first, second)] == [{"note": "text"}, {}]
     assert findings(world) == []
@@ -273,7 +284,7 @@ def test_a_folder_that_shared_can_come_to_only_read(world, pair):
 @pytest.mark.parametrize("who", [0, 1], ids=["owner", "newcomer"])
 def test_all_that_share_or_read_a_memory_follow_it_into_a_folder(world, pair, who):
     shop, blog = pair
-    reader = world.project("reader", r="")
+    reader = project(world, "reader", r="")
     world.cli("share-memory", blog, "--with", shop, "--yes")
     world.cli("share-memory", reader, "--with", shop, "--read-only", "--yes")
     synced = world.write(world.user / "Sync/shop/theirs.md", "of the laptop").parent
@@ -360,7 +371,7 @@ def test_a_renamed_agent_is_noticed_and_keeps_its_notes(world, is_listed):
 @pytest.mark.parametrize("options", [[], ["--read-only"]])
 def test_a_memory_without_notes_or_sessions_is_followed_through_two_relinks(world, options):
     world.automatic()
-    blog = world.project("blog")
+    blog = project(world, "blog")
     folder = world.write(world.user / "code/new/CLAUDE.md").parent
     world.cli("share-memory", blog, "--with", folder, *options, "--yes")
     for name in ("newer", "newest"):

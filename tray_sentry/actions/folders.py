@@ -144,17 +144,29 @@ def cautions(before: Draft, after: Draft) -> list[str]:
     for machine in after.machines():
         if machine == after.this_machine:
             continue
-        earlier = before.homes(machine)
-        added = [str(home) for home in after.homes(machine) if home not in earlier]
         if machine not in before.machines():
             found.append(_about_a_new_machine(machine, before.machines()))
-        elif len(earlier) == 1 and len(after.homes(machine)) > 1 and added:
+        elif added := homes_that_make_a_list(machine, before, after):
+            earlier = plain(str(before.homes(machine)[0]))
             command = f"tray-sentry home add --machine {word(machine)} --replace {word(added[0])}"
-            found.append(
-                f"The entry of {plain(machine)} becomes a list. If it still has the one-file hook, that cannot read a "
-                f"list, and falls silent. To replace {plain(str(earlier[0]))} instead, run `{command}`."
-            )
+            found.append(f"{about_a_list(machine)} To replace {earlier} instead, run `{command}`.")
     return found
+
+
+def homes_that_make_a_list(machine: str, before: Draft, after: Draft) -> list[str]:
+    """Those that are added to a machine which had just one."""
+    earlier = before.homes(machine)
+    later = after.homes(machine)
+    if len(earlier) != 1 or len(later) < 2:
+        return []
+    return [str(home) for home in later if home not in earlier]
+
+
+def about_a_list(machine: str) -> str:
+    return (
+        f"The entry of {plain(machine)} becomes a list. If it still has the one-file hook, that cannot read a list, "
+        "and falls silent."
+    )
 
 
 def _about_a_new_machine(machine: str, known: list[str]) -> str:

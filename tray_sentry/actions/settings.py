@@ -100,6 +100,7 @@ class Settings:
         review = Review()
         self._review_folders(form, draft, review)
         self._review_machines(form, review)
+        self._review_lists(form, draft, review)
         if trial.strip():
             _try_folder(catalog, draft, trial, review)
         return review
@@ -130,6 +131,13 @@ class Settings:
             if not (machine.homes or machine.has_auto_homes):
                 problem = "Without a home, nothing is checked on this machine."
                 review.add(Field.MACHINE_NAME, machine.name, problem, prevents_saving=is_new and not machine.is_this)
+
+    def _review_lists(self, form: Form, draft: Draft, review: Review) -> None:
+        for machine in form.machines:
+            added = [] if machine.is_this else folders.homes_that_make_a_list(machine.name, self._base, draft)
+            for home in added:
+                remark = f"{folders.about_a_list(machine.name)} You can change its main home instead."
+                review.add(Field.OTHER_MACHINES_HOME, home, remark, prevents_saving=False)
 
     def save(self, catalog: Catalog, form: Form) -> Result:
         """Keeps what was synced into the file since the form was loaded."""

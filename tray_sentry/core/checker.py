@@ -6,7 +6,6 @@ from tray_sentry.core.disk import GONE, PRESENT, UNKNOWN
 from tray_sentry.core.known_folders import temporary_source
 from tray_sentry.core.known_projects import KnownProjects, modified_ns
 from tray_sentry.core.layout import Layout, Place, Twin
-from tray_sentry.core.left_notes import LeftNotes
 from tray_sentry.core.listed_homes import FEW, ListedHomes, is_hidden_from
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.paths import Key, contains, covers
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from tray_sentry.core.folder_moves import Guess
+    from tray_sentry.core.left_notes import LeftNotes
     from tray_sentry.core.prefs import Prefs
 
 CHOICES = 3
@@ -42,8 +42,16 @@ class FolderChecker:
     def read_known_projects(self, own: OwnFiles) -> None:
         self.known = KnownProjects(self.layout, own)
         self.traits = Traits(self.layout, self.known)
-        self.left_notes = LeftNotes(self.layout, self.known)
+        self._left_notes: LeftNotes | None = None
         self._losses: dict[str, memory_loss.MemoryLoss | None] = {}
+
+    @property
+    def left_notes(self) -> "LeftNotes":
+        if self._left_notes is None:
+            from tray_sentry.core.left_notes import LeftNotes  # A home with notes never needs it.
+
+            self._left_notes = LeftNotes(self.layout, self.known)
+        return self._left_notes
 
     @classmethod
     def load(cls, layout: Layout, own: OwnFiles, prefs: "Prefs") -> "FolderChecker":
@@ -136,7 +144,9 @@ class FolderChecker:
         return self._guessed_by_likeness(verdict, project) or self.guessed_by_name(verdict)
 
     def guessed_by_name(self, verdict: rule.Verdict) -> "Guess | None":
-        old = self.left_notes.earlier_path(verdict.start) if verdict.status == rule.HOME else ""
+        if verdict.status != rule.HOME or self.traits.has_own_notes(verdict.start.path):
+            return None
+        old = self.left_notes.earlier_path(verdict.start)
         if not old:
             return None
         from tray_sentry.core.folder_moves import FolderMoves, GuessByName

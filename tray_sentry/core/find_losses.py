@@ -2,7 +2,7 @@
 
 import os
 
-from tray_sentry.core import identity, local_settings, memory_choices, memory_loss, notes
+from tray_sentry.core import identity, memory_choices, memory_loss, notes
 from tray_sentry.core.disk import read_file
 from tray_sentry.core.identity import CHECKOUT, FILES, INODE
 from tray_sentry.core.known_projects import KnownProject, KnownProjects
@@ -73,8 +73,11 @@ def _id_of(layout: Layout, memory_dir: str) -> str:
 def of_choice(place: Place, choice: MemoryChoice) -> MemoryLoss | None:
     """Another value in the folder's own settings is a later choice, and no loss."""
     layout = place.layout
-    if place.memory_dir is None:
+    has_a_choice = place.memory_is_set or place.base_dir or choice.memory_dir or choice.base_dir
+    if place.memory_dir is None or not has_a_choice:
         return None
+    from tray_sentry.core import local_settings  # Most starts never come this far.
+
     chosen_id = _id_of(layout, choice.memory_dir) if choice.memory_dir else ""
     is_in_force = chosen_id == place.memory_id
     is_default = choice.is_apart and place.memory_dir == layout.own_memory(place.path)  # Also in another profile.

@@ -42,8 +42,6 @@ class LeftNotes:
         """For a folder without notes: the one gone folder of its name that left some. Otherwise empty."""
         if place.memory_dir is None or place.memory_is_chosen:
             return ""
-        if self._layout.count_notes(self._layout.own_memory(place.path)):
-            return ""
         name = self._flavour.name_of(place.path)
         paths = [self.gone_folder_of(bucket, name) for bucket in self.buckets_named_like(place)]
         paths = [path for path in paths if path and self._flavour.name_of(path) == name and self._may_have_been(path)]

@@ -2,7 +2,6 @@
 
 import os
 
-from tray_sentry.core import local_settings
 from tray_sentry.core.known_folders import KnownFolders
 from tray_sentry.core.known_projects import KnownProjects
 from tray_sentry.core.layout import Layout
@@ -67,6 +66,11 @@ class Traits:
             return False
         if any(name not in _APPEAR_BY_THEMSELVES for name in self._disk.names(join(folder, ".claude"))):
             return True
+        return self._names_a_memory(folder)
+
+    def _names_a_memory(self, folder: str) -> bool:
+        from tray_sentry.core import local_settings  # Most starts never come this far.
+
         return bool(local_settings.memory_set_in(self._layout, folder))
 
     def is_in_repository(self, folder: str) -> bool:
@@ -106,7 +110,7 @@ class Traits:
         is_a_project = self.is_marked(folder)
         homes = 0
         for child in used:
-            has_own_memory = self.has_own_notes(child) or bool(local_settings.memory_set_in(self._layout, child))
+            has_own_memory = self.has_own_notes(child) or self._names_a_memory(child)
             if has_own_memory or (not is_a_project and self.is_marked(child)):
                 homes += 1
             if homes == needed:
