@@ -13,7 +13,7 @@ from tray_sentry.core import claude_settings
 from tray_sentry.core.claude_settings import BASE_VARIABLE, MEMORY_SETTING
 from tray_sentry.core.layout import LOCAL_SETTINGS, Layout
 from tray_sentry.core.paths import Flavour, has_drive
-from tray_sentry.core.text import short_path
+from tray_sentry.core.text import counted, short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue import move_notes, settings_steps
 from tray_sentry.rescue.planner import Planner
@@ -132,7 +132,7 @@ class SettingsEdit:
     def _in_words(self) -> list[str]:
         words = []
         if self.memory_dir != self._memory_before and self.memory_dir:
-            words.append(f"sets {MEMORY_SETTING} to {short_path(self.memory_dir)}")
+            words.append(f"sets {MEMORY_SETTING} to {self._name_of(self.memory_dir)}")
         elif self.memory_dir != self._memory_before:
             words.append(f"no longer sets {MEMORY_SETTING}")
         if self.base_dir and (self.base_dir != self._base_before or self._added_rules()):
@@ -140,6 +140,12 @@ class SettingsEdit:
         elif self._base_before and not self.base_dir:
             words.append(f"no longer gives Claude {short_path(self._base_before)} to read")
         return words
+
+    def _name_of(self, memory_dir: str) -> str:
+        if memory_dir != self._layout.own_memory(self.folder):
+            return short_path(memory_dir)
+        count = self._layout.count_notes(memory_dir)
+        return f"its own memory ({counted(count, 'note')})" if count else "its own memory"
 
     def _keep_out_of_git(self, planner: Planner) -> None:
         git_dir = self._git_dir()
