@@ -268,3 +268,12 @@ def test_while_it_is_on_a_start_in_a_further_project_overrides_that_even_in_a_si
     until((project / LOCAL).exists)
     assert days_in(project / LOCAL) == 3650
     assert is_clean(world, project)
+
+
+def test_the_override_stays_out_of_git_where_git_cannot_be_run(world, monkeypatch):
+    project = clone(world)
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(world.folder("empty")))
+        world.cli("prefs", "keep_history", "on")
+    assert days_in(project / LOCAL) == 3650
+    assert is_clean(world, project)

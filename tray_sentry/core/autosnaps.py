@@ -100,6 +100,19 @@ def _open_draft(draft: str) -> int:
         time.sleep(0.01)
 
 
+def _replace(draft: str, path: str) -> None:
+    """Windows refuses while another session's hook is reading the file."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_TURN
+    while True:
+        try:
+            os.replace(draft, path)
+            return
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
+
+
 def _put_part(path: str, key: str, part: str) -> None:
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
@@ -112,7 +125,7 @@ def _put_part(path: str, key: str, part: str) -> None:
             file.write(_sealed(body.encode()))
             file.flush()
             os.fsync(descriptor)  # The next crash may be the machine's.
-        os.replace(draft, path)
+        _replace(draft, path)
     except OSError:
         os.unlink(draft)
         raise

@@ -77,7 +77,9 @@ def _keep_out_of_git(folder: str) -> None:
     if _git(folder, "check-ignore", "--quiet", _LOCAL_SETTINGS) is not None:
         return
     answer = _git(folder, "rev-parse", "--git-path", "info/exclude")
-    if answer is None:  # It is no repository.
+    if answer is None and os.path.isdir(os.path.join(folder, ".git")):  # The hook's PATH may lack git.
+        answer = b".git/info/exclude"
+    if answer is None:
         return
     exclude = Path(folder, os.fsdecode(answer).rstrip("\r\n"))
     before = files.read_if_there(exclude)
