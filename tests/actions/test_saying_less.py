@@ -110,6 +110,8 @@ def test_a_tool_in_ever_new_temporary_folders_is_one_source(world, bench, is_aut
         run = world.root / f"t/tool-{number}/work"
         world.git(world.root, "clone", shop, run) if number % 2 else world.folder(run)
         world.session(run, entrypoint="sdk-py", age=-bench.offset)
+        if number % 2 == 0:
+            world.notes(run, scratch="")
         bench.step()
         bench.finish_reviews()
         assert not re.search("relink|share-memory", str(world.hook(run)))
@@ -119,6 +121,7 @@ def test_a_tool_in_ever_new_temporary_folders_is_one_source(world, bench, is_aut
     assert len(bench.alerts) == (0 if is_automatic else 1)
     report = world.json("audit")
     assert "relink" not in str(report)
+    assert [finding["kind"] for finding in report["findings"]] == ["stranded-memory"]
     assert [row["sessions"] for row in report["folders"] if row["start_dir"] != str(shop)] == [4]
 
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from tests.support.world import line
+from tests.support.world import line, shown
 
 
 def texts(widget):
@@ -40,6 +40,25 @@ def test_a_project_that_lacked_a_file_comes_first_and_says_which(world, window):
     page.search.set("SHO")
     ui.until(lambda: "2 notes, and 2 lines in MEMORY.md" in texts(page.details))
     assert names(page) == ["✓  shop"]
+
+
+def test_a_failed_check_of_memory_leads_to_its_fix(world, window):
+    world.automatic()
+    shop = world.project("shop", CART="")
+    world.cli("audit")
+    world.session(shop.rename(shop.with_name("store")))
+    ui = window("health")
+    for button in ("Show", "Relink…", "Relink", "Close"):
+        ui.press(button)
+    assert (world.bucket(shop.with_name("store")) / "memory/CART.md").exists()
+
+
+def test_a_base_is_named(world, window):
+    world.automatic()
+    agent, vault = world.project("agent", OWN=""), world.project("vault", age=9000, RULES="")
+    world.cli("share-memory", agent, "--with", vault, "--read-only", "--yes")
+    ui = window("projects")
+    ui.until(lambda: f"also read the memory of {shown(vault)}" in texts(ui.page.details))
 
 
 def test_it_names_who_shares_a_memory_and_tells_namesakes_apart(world, window):

@@ -120,11 +120,14 @@ def script_line(verdict: rule.Verdict, choices: list[str]) -> str:
     return _joined(sentences)
 
 
-def passing_question_line(folder: str, has_plugin: bool) -> str:
+def passing_question_line(verdict: rule.Verdict, has_plugin: bool) -> str:
     """For the person alone, in at most 160 characters."""
-    then = "`/home` lists your projects." if has_plugin else "For that, start in a project's folder."
-    start = quoted(short_path(folder, _QUIET_FOLDER_LENGTH))
-    return f"{TAG} NOTE: No project's memory is loaded in {start}. {then}"
+    start = quoted(short_path(verdict.start.path, _QUIET_FOLDER_LENGTH))
+    what = f"No project's memory is loaded in {start}."
+    if rule.MEMORY not in verdict.loses:
+        what = f"This session is filed under {start}, which is no project."
+    then = "`/home` moves this session to one." if has_plugin else "To work on one, start in its folder."
+    return _joined([f"{TAG} NOTE:", what, then])
 
 
 def _what_happened(verdict: rule.Verdict, choices: list[str]) -> list[str]:

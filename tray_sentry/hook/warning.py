@@ -89,7 +89,7 @@ def _about_the_folder(verdict: rule.Verdict, event: Event, checker: FolderChecke
         return Words(messages.script_line(verdict, choices))
     line = messages.hook_line(verdict, event.session_id, choices, event.has_home_command)
     if verdict.is_a_passing_question:
-        return Words(line, for_person=messages.passing_question_line(folder, event.has_home_command))
+        return Words(line, for_person=messages.passing_question_line(verdict, event.has_home_command))
     return Words(line)
 
 

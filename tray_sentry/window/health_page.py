@@ -67,7 +67,8 @@ class HealthPage(Page):
     def _add_row(self, row: int, check: Check) -> None:
         mark, role = _MARKS[check.status]
         text = check.message
-        if check.remedy and not check.fix:
+        is_a_finding = check.command == "audit" and not check.fix
+        if check.remedy and not (check.fix or is_a_finding):
             text += f"\n{check.remedy}"
         cells = [
             ttk.Label(self._table, text=mark, font=STRONG, style=f"{role}.TLabel"),
@@ -76,7 +77,10 @@ class HealthPage(Page):
         ]
         for column, cell in enumerate(cells):
             cell.grid(row=row, column=column, sticky="ew", padx=(0, self.px(14)), pady=self.px(10))
-        if check.fix:
+        if is_a_finding:
+            button = widgets.button(self._table, "Show", partial(self.context.show_page, "projects"), accent=True)
+            button.grid(row=row, column=3, sticky="ew")
+        elif check.fix:
             is_off = check.status == OFF
             label = "Turn on" if is_off else "Fix"
             button = widgets.button(self._table, label, partial(self._fix, check), accent=not is_off)

@@ -45,6 +45,9 @@ def _memory_lines(project: ProjectRow) -> list[str]:
         lines.append(f"It is the memory of {short_path(project.memory_owner)}.")
     elif not project.memory_owner:
         lines.append(f"It is kept in {short_path(project.memory_dir)}.")
+    if project.base_dir:
+        base = f"the memory of {short_path(project.base_owner)}" if project.base_owner else short_path(project.base_dir)
+        lines.append(f"Its sessions also read {base}, and cannot change that.")
     if project.shares_with:
         lines.append(f"Shared with {some_of(project.shares_with)}.")
     else:

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tray_sentry.audit import advice
 from tray_sentry.audit.advice import Advice
@@ -13,9 +14,9 @@ from tray_sentry.claude import foreign
 from tray_sentry.core import rule
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.folder_moves import FolderMoves
-from tray_sentry.core.known_folders import group_of
+from tray_sentry.core.known_folders import group_of, is_temporary_source, temporary_source
 from tray_sentry.core.layout import dashed
-from tray_sentry.core.text import counted, short_path
+from tray_sentry.core.text import counted, folder_name, short_path
 
 _ADVICE = Advice(
     "Move the ones that you need to a project. If you start there on purpose, allow the folder.",
@@ -37,9 +38,18 @@ def find(facts: Facts) -> Iterator[Finding]:
         folder = facts.profile.verdicts.folder_of(bucket)
         if _is_stranded(facts, bucket, folder):
             folder = folder or _gone_agent(facts, bucket)
-            by_owner[group_of(folder) or memory_dir].append(memory_dir)
+            by_owner[_source_of(facts, folder) or memory_dir].append(memory_dir)
     for owner, memory_dirs in by_owner.items():
-        yield _finding(facts, owner, memory_dirs, is_gone=owner in husks or facts.disk.presence(owner) == GONE)
+        is_gone = owner in husks or facts.disk.presence(owner) == GONE
+        yield _finding(facts, owner, memory_dirs, is_gone=is_gone and not is_temporary_source(owner))
+
+
+def _source_of(facts: Facts, folder: str) -> str:
+    """Temporary folders that are gone are one source, and no project that could be relinked."""
+    source = temporary_source(folder)
+    if source and facts.disk.presence(folder) == GONE and not facts.profile.checker.is_listed(folder):
+        return source
+    return group_of(folder)
 
 
 def left_behind(facts: Facts) -> Iterator[Finding]:
@@ -111,4 +121,6 @@ def _finding(facts: Facts, owner: str, memory_dirs: list[str], is_gone: bool, gu
         finding.advice = Advice(text, f"{relink.command} Otherwise {_ADVICE.command}")
         finding.suggestion = guess
         finding.is_gone = True
+        title = f"{folder_name(owner)} is gone, and left {counted(len(items), 'note')}"
+        finding.own_meaning = replace(finding.meaning, title=title)
     return finding
