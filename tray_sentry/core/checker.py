@@ -147,7 +147,7 @@ class FolderChecker:
         if verdict.status != rule.HOME or self.traits.has_own_notes(verdict.start.path):
             return None
         old = self.left_notes.earlier_path(verdict.start)
-        if not old:
+        if not old or self._is_throwaway(old) or self._is_throwaway(verdict.start.path):
             return None
         from tray_sentry.core.folder_moves import FolderMoves, GuessByName
 
