@@ -1,4 +1,4 @@
-"""The portable part of this suite, on Windows Python under Wine, on the later Pythons, and by macOS's rules."""
+"""The portable part of this suite, on Windows Python under Wine, on the newest Python, and by macOS's rules."""
 
 import os
 import subprocess
@@ -18,7 +18,6 @@ PYTEST = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--ignor
 NO_LONG_PROPERTY = "not test_histories and not test_kept_index and not any_two_indexes"
 QUICK = f"{NO_LONG_PROPERTY} and not every_interruption and not 20000 and not hangs"
 NO_LONG_TABLE = "not test_what_goes_along and not test_proof and not test_one_answer"
-ONLY_ON_THE_LATEST = ("daemon", "window", "integrations", "rescue")
 # Starting a process takes seconds there, so of the daemon's tests only those run that could differ on Windows.
 WITH_PROCESSES = [
     "tests/system",
@@ -65,17 +64,24 @@ def test_under_wine(world, desktop, part):
     assert "test_windows.py" not in report, "a Windows test was skipped"
 
 
-@pytest.mark.parametrize("release", ["3.12", "3.13"])
-def test_on_a_later_python(world, release):
-    base, uv = needs.TOOLS / f"python-{release}/bin/python", needs.program("uv")
-    if not base.exists():
-        needs.missing(f"Python {release}, which .ci/tools installs")
+def test_on_the_newest_python_with_tk_9(world):
+    base = needs.TOOLS / "python-3.15/bin/python"
+    tk = needs.TOOLS / "tk9"
+    if not (base.exists() and tk.exists()):
+        needs.missing("Python 3.15 and Tk 9, which .ci/tools installs")
+    uv = needs.program("uv")
     python = world.root / "venv/bin/python"
     needs.install(uv, "venv", "--python", base, world.root / "venv")
     needs.install(uv, "pip", "install", "--python", python, "-c", "requirements.lock", "-e", ".[test]")
+    env = world.env | {
+        "TRAY_SENTRY_TOOLS": str(needs.TOOLS),
+        "PYTHONPATH": str(tk / "site"),
+        "TCL_LIBRARY": str(tk / "tcl9.0"),
+        "TK_LIBRARY": str(tk / "tk9.0"),
+    }
+    assert_passes([python, "-c", "import tkinter; assert tkinter.TkVersion == 9"], env)
     quick = ["-k", f"{QUICK} and not tmux and {NO_LONG_TABLE}", "--basetemp", world.root / "p"]
-    quick += [] if release == "3.13" else [f"--ignore=tests/{name}" for name in ONLY_ON_THE_LATEST]
-    assert_passes([python, *PYTEST, *quick], world.env | {"TRAY_SENTRY_TOOLS": str(needs.TOOLS)})
+    assert_passes([python, *PYTEST, *quick], env)
 
 
 def test_in_the_macos_flavour(world):
