@@ -12,7 +12,21 @@ def main() -> None:
 
     from tray_sentry.cli.main import cli
 
-    cli(prog_name="tray-sentry")
+    cli(_arguments(), prog_name="tray-sentry", windows_expand_args=False)
+
+
+def _arguments() -> list[str]:
+    if sys.platform != "win32":
+        return sys.argv[1:]
+    from tray_sentry.cli.common import Exit, warn
+    from tray_sentry.errors import BadPath
+    from tray_sentry.system.windows import arguments
+
+    try:
+        return arguments.repaired(sys.argv[1:])
+    except BadPath as error:
+        warn(f"Error: {error}")
+        sys.exit(Exit.BAD_INPUT)
 
 
 if __name__ == "__main__":

@@ -207,7 +207,7 @@ def test_a_full_disk(world):
     until(lambda: "cannot be used" in first.log.read_text())
     first.process.terminate()
     assert first.process.wait() == 0
-    assert [event["id"] for event in first.events[1:]] == expected
+    assert [event["id"] for event in first.events[1:] if event["event"] != "problem"] == expected
     missed = wrong(world)
     second = world.daemon(command)
     assert [event["id"] for event in second.events[:-1]] == [missed]

@@ -35,8 +35,11 @@ def test_each_state_has_its_icon_and_its_words(world, desktop, tray):
     until(lambda: any("last working version" in notice["body"] for notice in desktop.notices()))
     world.config.unlink()
     until(lambda: desktop.icon_colours() == {"grey"})
-    assert desktop.tooltip() == "Not guarding: no home is chosen yet"
-    assert desktop.tooltip() in desktop.menu()
+    summary, problem = desktop.tooltip().splitlines()
+    assert summary == "Not guarding: no home is chosen yet"
+    assert summary in desktop.menu()
+    assert "no longer gives this machine a home" in problem
+    until(lambda: any(problem in notice["body"] for notice in desktop.notices()))
     desktop.choose("Quit")
     assert tray.wait() == 0
 

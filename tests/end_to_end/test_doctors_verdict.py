@@ -24,6 +24,14 @@ def in_hook(matcher=None, **keys):
     return change
 
 
+def with_another(event, group):
+    def change(world, settings):
+        settings["hooks"].setdefault(event, []).append(group)
+        return json.dumps(settings)
+
+    return change
+
+
 def in_text(old, new):
     return lambda world, settings: json.dumps(settings).replace(old, new, 1)
 
@@ -32,6 +40,7 @@ def beside(harm):
     return lambda world, settings: harm(world) and None
 
 
+HOOK = {"type": "command", "command": "true"}
 WAYS = {
     "untouched": in_settings(),
     "an unknown key": in_settings(zebra=3),
@@ -40,6 +49,9 @@ WAYS = {
     "a fitting matcher": in_hook("resume|startup"),
     "a managed key in the user's file": in_settings(allowManagedHooksOnly=True),
     "another machine name": in_settings(env={"COMPUTERNAME": "OTHER"}),
+    "a whole guard": with_another("PreToolUse", {"matcher": "Bash", "hooks": [HOOK]}),
+    "an object as another matcher": with_another("SessionStart", {"matcher": {}, "hooks": [HOOK]}),
+    "a hook that is not wrapped": with_another("Stop", HOOK),
     "a trailing comma": in_text("}]", "},]"),
     "a comment": in_text("{", "{// why\n"),
     "cut short": lambda world, settings: json.dumps(settings)[:-1],
@@ -55,6 +67,13 @@ WAYS = {
     "safe mode": in_settings(env={"CLAUDE_CODE_SAFE_MODE": "1"}),
     "a shell prefix that fails": in_settings(env={"CLAUDE_CODE_SHELL_PREFIX": "/bin/false"}),
     "another matcher": in_hook("resume"),
+    "a list as its matcher": in_hook(["startup"]),
+    "a number for a switch": in_hook(**{"async": 0}),
+    "an object as a guard's matcher": with_another("PreToolUse", {"matcher": {}, "hooks": [HOOK]}),
+    "a guard that is not wrapped": with_another("PermissionRequest", HOOK),
+    "a guard without a command": with_another("PreToolUse", {"hooks": [{"type": "command"}]}),
+    "a guard outside the hooks": in_settings(PreToolUse=[{"hooks": [HOOK]}]),
+    "a guard under another event": with_another("Stop", {"PreToolUse": [{"hooks": [HOOK]}]}),
     "no time": in_hook(timeout=0.001),
     "another type": in_hook(type="cmd"),
     "a condition": in_hook(**{"if": "Bash"}),

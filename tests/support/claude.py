@@ -11,7 +11,8 @@ from tests.support import needs
 from tests.support.terminal import Terminal
 from tests.support.world import until
 
-CURRENT, OLD = "2.1.358", "2.0.65"
+CURRENT = "2.1.358"
+OLD = "2.0.65"
 SUBTASK = "Do the SUBTASK."
 
 

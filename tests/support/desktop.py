@@ -132,12 +132,13 @@ class Desktop:
         self._start("xfce4-panel", "--disable-wm-check", "--sm-client-disable")
         until(lambda: self.has(WATCHER))
 
-    def start_i3(self):
+    def start_i3(self, background="#000000"):
         """In place of Xfce. Its bar has only an XEmbed tray, here at the top right."""
         for name in ("xfce4-panel", "xfwm4"):
             if name in self._running:
                 self.stop(name)
-        config = "# i3 config file (v4)\nfont pango:DejaVu Sans 16\nbar {\n  position top\n  tray_output screen\n}\n"
+        config = "# i3 config file (v4)\nfont pango:DejaVu Sans 16\nbar {\n  position top\n  tray_output screen\n"
+        config += f"  colors {{\n    background {background}\n  }}\n}}\n"
         self._start(program("i3") and "i3", "-c", self.world.write(self.world.root / "desktop/i3", config))
 
     def start_notifications(self):

@@ -4,8 +4,9 @@ import threading
 
 import pytest
 
+from tests.support.desktop import WATCHER
 from tests.support.needs import linux_only
-from tests.support.world import until
+from tests.support.world import COMMAND, until
 from tray_sentry import system
 from tray_sentry.system.tray import Entry, Notice, Tone, TrayState
 
@@ -49,3 +50,25 @@ def test_a_notice_is_replaced_or_withdrawn_by_its_tag_at_any_stage(desktop, icon
     until(lambda: desktop.notices()[-1]["title"] == "Last")
     assert "Waiting" not in [notice["title"] for notice in desktop.notices()]
     assert desktop.displayed() == 2
+
+
+def test_the_loss_of_a_panel_that_was_seen_is_no_problem(desktop, icon):
+    told = []
+    icon.on_problem = told.extend
+    desktop.stop("xfce4-panel")
+    until(lambda: not desktop.has(WATCHER))
+    icon.announce(Notice("After it", "Body"))
+    until(desktop.displayed)
+    assert told == []
+
+
+def test_a_notification_whose_sender_leaves_names_no_application(desktop):
+    assert system.current().notify("Title", "Body")
+    assert until(desktop.notices)[0]["hints"] == {}
+
+
+def test_an_xembed_tray_shows_around_the_icon(world, desktop):
+    desktop.start_i3(background="#d92d2d")
+    world.spawn([*COMMAND, "run"])
+    until(lambda: "green" in desktop.icon_colours("60x24+1220+2"))
+    assert (0, 0, 0) not in {colour for _, colour in desktop.screenshot(crop="60x24+1220+2").getcolors(9999)}

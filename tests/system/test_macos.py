@@ -14,6 +14,7 @@ from PIL import Image
 from tests.support.needs import posix_only
 from tests.support.world import until
 from tray_sentry.core.layout import MANAGED_SETTINGS
+from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.system.macos import glyph
 from tray_sentry.system.macos.host import SYSTEM
 
@@ -125,10 +126,13 @@ def test_claude_opens_by_its_plain_name_in_the_terminal_that_setup_ran_in(
         world.cli("setup", "--yes", "--no-start", "--no-autostart")
     world.cli("open", session := world.session(world.home).stem)
     assert expected in arguments()
-    assert " ".join(arguments()).endswith(f"{world.home} claude --resume {session}")
-    if program == "open":
+    if program == "osascript":
+        assert " ".join(arguments()).endswith(f"{world.home} claude --resume {session}")
+    else:
+        assert not [word for word in arguments() if os.path.exists(os.path.join("/", word))]
+        assert arguments()[-1].startswith(f"cd {world.home} && ")
         shell = helper("shell")
-        world.spawn(arguments()[arguments().index("/bin/sh") :], {"SHELL": str(world.root / "bin/shell")})
+        world.spawn(arguments()[arguments().index("sh") :], {"SHELL": str(world.root / "bin/shell")})
         assert shell() == ["-l", "-i", "-c", f"claude --resume {session}"]
 
 
@@ -141,3 +145,46 @@ def test_ghosttys_file_in_application_support_is_the_one_that_counts(world):
 def test_the_folders_that_macos_names():
     assert "/Users/a/Library/CloudStorage" in SYSTEM.private_areas("/Users/a")
     assert MANAGED_SETTINGS["macos"].startswith("/Library/Application Support/")
+
+
+def test_a_consent_that_is_refused_after_a_while_is_no_success(world, helper):
+    world.write(world.root / "bin/osascript", "#!/bin/sh\n/bin/sleep 1.3\nexit 1\n").chmod(0o755)
+    assert not SYSTEM.open_terminal(str(world.home), ["claude"], {})
+
+
+def test_setup_and_the_doctor_say_what_macos_will_not(world, monkeypatch):
+    monkeypatch.setattr("tray_sentry.system.current", lambda: SYSTEM)
+    monkeypatch.delenv("SSH_CONNECTION", raising=False)
+    assert "python3." in world.cli("setup", "--yes", "--no-start", "--no-autostart").stdout
+    (tray,) = [check for check in world.json("doctor")["checks"] if check["name"] == "Tray"]
+    assert "Allow in the Menu Bar" in tray["remedy"]
+
+
+def test_automatic_homes_are_seen_in_private_areas_where_sessions_start(world, monkeypatch):
+    monkeypatch.setattr("tray_sentry.system.current", lambda: SYSTEM)
+    world.automatic()
+    known = world.repository(world.user / "Documents/GitHub/app")
+    new = world.repository(world.user / "Desktop/new")
+    untouched = world.folder("user/Downloads/x")
+    world.session(known)
+    with Catalog() as catalog:
+        catalog.main.avoid_private_areas()
+        presence = catalog.main.layout.disk.presence
+        assert [presence(str(folder)) for folder in (known, new)] == ["present", "unknown"]
+        world.launch(new)
+        catalog.refresh()
+        catalog.main.avoid_private_areas()
+        assert [presence(str(folder)) for folder in (new, untouched)] == ["present", "unknown"]
+
+
+def test_an_automatic_home_that_macos_denies_is_a_problem(world, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if "Documents/" in str(path):
+            raise PermissionError(path)
+        return real(path)
+
+    monkeypatch.setattr("tray_sentry.system.current", lambda: SYSTEM)
+    world.automatic()
+    world.session(world.folder("user/Documents/app"))
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert "may not read ~/Documents/app" in world.json("status")["problems"][0]

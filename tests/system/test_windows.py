@@ -273,3 +273,38 @@ def test_a_balloon_is_withdrawn_by_its_tag(monkeypatch):
     loop.start()
     loop.join(30)
     assert texts == ["first", "second", ""]
+
+
+def test_a_notification_needs_no_tray_and_leaves_its_links_alone(monkeypatch):
+    from tray_sentry.system.windows import registry, toasts
+
+    shown = []
+
+    def show(xml, tag, link_command):
+        shown.append(ElementTree.fromstring(xml))
+        registry.register_for_toasts(link_command)
+
+    monkeypatch.setattr(toasts, "show", show)
+    assert system.current().notify("Title", "Body")
+    assert [text.text for text in shown[0].iter("text")] == ["Title", "Body"]
+    assert shown[0].get("launch") is None
+    assert system.current().is_registered()
+
+
+def test_no_folder_is_made_for_its_owner_alone(world, monkeypatch):
+    modes = set()
+    real = os.mkdir
+    monkeypatch.setattr(os, "mkdir", lambda path, mode=0o777: modes.add(mode) or real(path, mode))
+    world.cli("setup", "--yes", "--no-start", "--no-autostart")
+    inbox.DAEMON.claim().release()
+    assert modes == {0o777}
+
+
+def test_arguments_reach_the_config_as_they_were_meant(world):
+    for name in ("a", "b"):
+        world.folder(f"agents/{name}")
+    spaced = world.folder("My Project")
+    for arguments in ([rf"{world.root}\agents\*"], [f'{spaced}"'], ["--machine", "OTHER", "~/app"]):
+        assert world.run("home", "add", *arguments).returncode == 0
+    assert world.json("home", "list") == [str(world.home), rf"{world.root}\agents\*", str(spaced)]
+    assert json.loads(world.config.read_text())["nodes"]["OTHER"] == "~/app"

@@ -220,15 +220,18 @@ DISMISS = Offer(label=_always("Dismiss"), run=_dismiss, condition=_are_misplaced
 RESUME = Offer(label=_always("Resume"), run=_resume, condition=_can_resume, is_slow=True)
 
 IN_LISTS = (MOVE, ALLOW, MAKE_HOME, DISMISS)
+_MAX_BUTTONS = 3
 FOR_ONE_RUNNING = (MOVE_NOW, CANCEL_MOVE)
 
 
 def on_notification(selection: Selection) -> list[Offer]:
-    return [offer for offer in (MOVE_NOW, *_likeliest_offers(selection)) if offer.applies(selection)]
+    """GNOME shows only three. The one that then goes is Dismiss, which the menu has too."""
+    offers = [offer for offer in (MOVE_NOW, *_likeliest_offers(selection)) if offer.applies(selection)]
+    return offers[:_MAX_BUTTONS]
 
 
 def _likeliest_offers(selection: Selection) -> list[Offer]:
-    """Some desktops show only three. Allowing is left out where one click would cover folders that are not named."""
+    """Allowing is left out where one click would cover folders that are not named."""
     if len(selection) > 1:
         return [OPEN, DISMISS]
     group = selection[0]

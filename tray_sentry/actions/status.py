@@ -1,8 +1,12 @@
 """How things stand: what the tray icon shows and `status` prints."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from tray_sentry.actions import patience
+from tray_sentry.core.config import Config, ConfigError
+from tray_sentry.errors import Problem
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.scanner import WHOLE_STORE
 from tray_sentry.sessions.session import Group, grouped
@@ -70,3 +74,37 @@ def _overview(catalog: Catalog) -> Overview:
         unguarded=_why_unguarded(catalog),
         snoozed_until=prefs.load().snoozed_until,
     )
+
+
+@dataclass
+class Standing:
+    """What a command sees for itself, without the daemon."""
+
+    overview: Overview
+    config: Config
+    config_error: ConfigError | None
+    problems: list[Problem]
+
+
+def standing() -> Standing:
+    config = Config("", "")
+
+    def read(note_progress: Callable[..., None]) -> Standing:
+        nonlocal config
+        with Catalog() as catalog:
+            config = catalog.main.config
+            catalog.refresh(note_progress)
+            return Standing(overview(catalog), catalog.main.config, catalog.main.error, catalog.problems())
+
+    try:
+        return patience.unless_stalled(read)
+    except patience.Stalled:
+        blind = Overview(
+            homes=[],
+            home_count=0,
+            has_auto_homes=False,
+            groups=[],
+            unguarded="a disk does not answer",
+            snoozed_until=0,
+        )
+        return Standing(blind, config, config_error=None, problems=[patience.NO_ANSWER])

@@ -4,15 +4,16 @@ import contextlib
 import errno
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tray_sentry import state, system
+from tray_sentry.claude import conflict_copies
 from tray_sentry.core import config
 from tray_sentry.core.config import Config, ConfigError
-from tray_sentry.core.layout import Layout
-from tray_sentry.core.paths import LINUX, contains
+from tray_sentry.core.layout import Layout, dashed
+from tray_sentry.core.paths import LINUX, contains, is_beneath
 from tray_sentry.core.prefs import Prefs
 from tray_sentry.errors import Asleep
 from tray_sentry.state import prefs
@@ -140,18 +141,47 @@ class Profile:
             return Config(path, config.machine_name(self.layout.disk))
 
     def keep_last_good(self) -> None:
-        if self._seen and not self.error:
+        if self._seen and not self.error and not self.has_lost_its_homes():
             files.swap(self._copy(), files.read_if_there(self._copy()), self._data)
+
+    def has_lost_its_homes(self) -> bool:
+        """Whether the config has stopped guarding this machine, other than by an edit that we made here."""
+        if self._seen is None or self.error or self.config.is_guarded:
+            return False
+        return self._last_good(self._seen.path, self._seen.earlier_name).is_guarded
+
+    def conflict_copies(self) -> list[str]:
+        if self._seen is None:
+            return []
+        return conflict_copies.with_more_homes(self.config, self.layout.disk, self._seen.earlier_name)
 
     def avoid_private_areas(self) -> None:
         """Keeps out of folders that macOS would ask about, except those that hold a home."""
         disk = self.layout.disk
         key = self.layout.flavour.key
         assert isinstance(disk, TimeoutDisk)
-        areas = map(key, system.current().private_areas(disk.user_dir))
+        areas = system.current().private_areas(disk.user_dir)
+        if areas and self.config.auto_homes:
+            areas = self._without_sessions(areas)
         disk.avoided = ()
         homes = [key(spelling) for home in self.config.homes for spelling in (home, disk.real(home))]
-        disk.avoided = tuple(area for area in areas if not any(contains(area, home) for home in homes))
+        disk.avoided = tuple(area for area in map(key, areas) if not any(contains(area, home) for home in homes))
+
+    def _without_sessions(self, areas: list[str]) -> list[str]:
+        """The names of the buckets tell where Claude Code was started, without a look at any of those folders."""
+        fold = self.layout.flavour.fold
+        buckets = [fold(name) for name in self.layout.disk.names(self.layout.projects)]
+        return [area for area in areas if not any(name.startswith(fold(dashed(area)) + "-") for name in buckets)]
+
+    def look_where_sessions_start(self, folders: Iterable[str]) -> bool:
+        """Any of them may be an automatic home. Says whether one lies in an area that was avoided until now."""
+        disk = self.layout.disk
+        if not (self.config.auto_homes and isinstance(disk, TimeoutDisk) and disk.avoided):
+            return False
+        starts = [self.layout.flavour.key(folder) for folder in folders]
+        earlier = disk.avoided
+        disk.avoided = tuple(area for area in earlier if not any(is_beneath(area, start) for start in starts))
+        return disk.avoided != earlier
 
     def was_renamed(self) -> bool:
         return self.config.renamed and self.config.entry != system.current().stable_name()

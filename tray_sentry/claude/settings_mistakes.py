@@ -5,7 +5,8 @@ import json
 import re
 from typing import NamedTuple
 
-from tray_sentry.core import claude_settings, jsonc
+from tray_sentry.core import claude_settings, hook_shapes, jsonc
+from tray_sentry.core.text import quoted
 from tray_sentry.storage import jsonedit, text_file
 
 _TEXT = r'("(?:[^"\\]|\\.)*")'
@@ -31,11 +32,13 @@ def find(data: bytes | None) -> Mistake | None:
     settings = document.root.value
     if not isinstance(settings, dict):
         return Mistake("it does not hold an object")
-    if wrong := claude_settings.wrong_value(settings):
+    if wrong := claude_settings.wrong_value(settings) or hook_shapes.fatal_fault(settings):
         route, expected = wrong
         node = jsonedit.find(document, route)
         assert node is not None
-        return Mistake(f'line {document.line_of(node.key_start)}: "{node.key}" must be {expected}')
+        key = [step for step in route if isinstance(step, str)][-1]
+        what = quoted(key) if route[-1] == key else f"each item of {quoted(key)}"
+        return Mistake(f"line {document.line_of(node.key_start)}: {what} must be {expected}")
     try:
         _load_strictly(file.text)
     except json.JSONDecodeError as error:

@@ -1,20 +1,21 @@
 """Running, asking, quietening and stopping the daemon, and opening the window."""
 
+import contextlib
+import json
 import sys
 import time
 
 import click
 
 from tray_sentry import system
-from tray_sentry.actions import processes, switches
-from tray_sentry.actions.status import Overview, overview
+from tray_sentry.actions import following_events, processes, switches
+from tray_sentry.actions.status import Overview, standing
 from tray_sentry.claude.profile import Profile, layout_for
 from tray_sentry.cli.common import (
     Failure,
     absolute,
     has_terminal,
     json_option,
-    open_catalog,
     print_json,
     say,
     seconds_in,
@@ -64,22 +65,37 @@ def _welcome_if_new(tray: bool) -> None:
 
 @click.command()
 @json_option
-def status(as_json: bool) -> None:
+@click.option("--follow", is_flag=True, help="Print the running daemon's events, until interrupted.")
+def status(as_json: bool, follow: bool) -> None:
     """Say whether it is running, and which projects it guards."""
-    catalog = open_catalog()
-    beat = heartbeat.read()
-    view = overview(catalog)
-    config = catalog.main.config
-    seen_here = [str(problem) for problem in catalog.problems()]
-    seen_by_daemon = [*map(str, beat.problems), *beat.findings] if beat else []
-    if as_json:
-        problems = list(dict.fromkeys(seen_here + seen_by_daemon))
-        print_json(_status_as_json(beat, view, config, problems))
+    if follow:
+        _print_events(as_json)
         return
-    _print_status(beat, view, config)
-    for text in seen_by_daemon:
-        if text not in seen_here:  # Every command ends by naming those.
+    seen = standing()
+    beat = heartbeat.read()
+    if beat and beat.is_stalled and not seen.overview.unguarded:
+        seen.overview.unguarded = "the watch is stuck"
+    problems = [str(problem) for problem in seen.problems]
+    if beat:
+        problems += [*map(str, beat.problems), *beat.findings]
+    problems = list(dict.fromkeys(problems))
+    if as_json:
+        print_json(_status_as_json(beat, seen.overview, seen.config, problems))
+    if seen.config_error:
+        raise seen.config_error
+    if not as_json:
+        _print_status(beat, seen.overview, seen.config)
+        for text in problems:
             warn(text)
+
+
+def _print_events(as_json: bool) -> None:
+    with contextlib.suppress(KeyboardInterrupt):
+        for event in following_events.follow():
+            if as_json:
+                click.echo(json.dumps(event.facts))
+            else:
+                say(event.text)
 
 
 def _status_as_json(beat: Heartbeat | None, view: Overview, config: Config, problems: list[str]) -> dict[str, object]:

@@ -5,8 +5,8 @@ import sys
 import click
 
 from tray_sentry.actions.doctor.check import Check, Status
-from tray_sentry.actions.doctor.examination import examine, send_test_notification
-from tray_sentry.cli.common import Exit, has_terminal, json_option, open_catalog, print_json, warn
+from tray_sentry.actions.doctor.examination import examine_or_give_up, send_test_notification
+from tray_sentry.cli.common import Exit, has_terminal, json_option, print_json, warn
 
 _MARKS = {Status.OK: ("ok", "green"), Status.FAILED: ("FAIL", "red"), Status.OFF: ("off", "yellow")}
 _REMEDY_INDENT = 22
@@ -26,7 +26,7 @@ def _self_test() -> list[Check]:
 @click.option("--self-test", is_flag=True, help="Try each part on made-up data, and print a report for a bug.")
 def doctor(as_json: bool, notify: bool, self_test: bool) -> None:
     """Check the whole installation, and say how to fix it."""
-    checks = _self_test() if self_test else list(examine(open_catalog(strict=False)))
+    checks = _self_test() if self_test else examine_or_give_up()
     is_well = all(check.status != Status.FAILED for check in checks)
     if as_json:
         print_json({"ok": is_well, "checks": [check.as_json() for check in checks]})

@@ -184,9 +184,9 @@ def cli(context: click.Context, claude_dir: str | None, state_dir: str | None) -
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     if claude_dir:
-        os.environ["CLAUDE_CONFIG_DIR"] = os.path.abspath(claude_dir)
+        os.environ["CLAUDE_CONFIG_DIR"] = os.path.abspath(os.path.expanduser(claude_dir))
     if state_dir:
-        os.environ[state.VARIABLE] = os.path.abspath(state_dir)
+        os.environ[state.VARIABLE] = os.path.abspath(os.path.expanduser(state_dir))
     if context.invoked_subcommand not in _SILENT_ABOUT_INTERRUPTION:
         _mention_interrupted_rescue()
     if context.meta.get(_CHANGES):

@@ -16,6 +16,12 @@ PRESENT = "present"
 GONE = "gone"
 UNKNOWN = "unknown"
 
+PRIVATE_FOLDER_MODE = 0o777 if os.name == "nt" else 0o700
+"""Windows takes 0o700 for "the owner alone", and in an administrator's terminal the owner is not the user.
+
+With any other mode a folder inherits its rights, and those of the user's folder are private.
+"""
+
 _NEARLY_TOO_LONG = 240
 # Without O_NONBLOCK, opening a FIFO waits for a writer.
 READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)

@@ -6,6 +6,7 @@ The hook has no time to open a database. A flag has a kind, a name, a time, and 
 import os
 import time
 
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE
 from tray_sentry.core.own_files import OwnFiles
 
 TYPE_CHECKING = False
@@ -46,6 +47,8 @@ HOOK_RAN = "hook-ran"
 """By `profile_name`: when the hook last ran."""
 HOOK_MISSED = "hook-missed"
 """By `profile_name`: the folder of a start for which the hook did not run."""
+PLUGIN_MISSED = "plugin-missed"
+"""By `profile_name`: when the latest session in a terminal started without our plugin."""
 
 _MAX_BYTES = 256 * 1024
 
@@ -61,8 +64,8 @@ class Flags:
         return os.path.join(self.folder, name)
 
     def set(self, name: str, text: str = "") -> None:
-        os.makedirs(self._state_folder, 0o700, exist_ok=True)
-        os.makedirs(self.folder, 0o700, exist_ok=True)
+        os.makedirs(self._state_folder, PRIVATE_FOLDER_MODE, exist_ok=True)
+        os.makedirs(self.folder, PRIVATE_FOLDER_MODE, exist_ok=True)
         descriptor = os.open(self.path(name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         with open(descriptor, "wb") as file:
             file.write(os.fsencode(text))

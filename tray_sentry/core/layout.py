@@ -4,7 +4,7 @@ import os
 
 from tray_sentry.core import claude_settings, notes
 from tray_sentry.core.disk import PRESENT, Disk, read_file
-from tray_sentry.core.paths import Key, composed
+from tray_sentry.core.paths import Key, composed, has_drive
 
 SLUG_LENGTH = 200
 MEMORY_FOLDER = "memory"
@@ -123,7 +123,7 @@ class Place:
         self.key = key
         self.layout = layout
         self.real_key = key
-        """Differs from `key` only on Windows, where a mapped drive or a junction has a store of its own."""
+        """Differs from `key` only on Windows, where a mapped drive has a store of its own."""
         self.presence = PRESENT
         self.twins: list[Twin] = []
         """One for each checkout that holds the folder, nearest first."""
@@ -169,10 +169,18 @@ class Layout:
     def start_dir(self, folder: str) -> str:
         """`folder` as Claude Code records it."""
         folder = self.flavour.normal(folder)
-        if self.flavour.windows:
-            return folder
         real = self.disk.real(folder)
+        if self.flavour.windows:
+            return real if self._is_through_a_junction(folder, real) else folder
         return composed(real) if self.flavour.name == "macos" else real
+
+    def _is_through_a_junction(self, folder: str, real: str) -> bool:
+        """Windows also resolves letter case and mapped drives, which Claude Code keeps as they were given."""
+        key = self.flavour.key
+        if key(real) == key(folder) or not has_drive(real):
+            return False
+        drive = self.flavour.split(folder)[0]
+        return key(self.disk.real(drive)) == key(drive)
 
     def history_dir(self, start_dir: str) -> str:
         return self.projects + os.sep + (self._fixed_name or slug(start_dir))

@@ -1,9 +1,7 @@
 """The homes that the config lists. A `*` can stand for thousands, so only those that matter are looked into."""
 
-import os
-
 from tray_sentry.core.layout import Layout, Place
-from tray_sentry.core.paths import Key, composed, has_drive, name_fits
+from tray_sentry.core.paths import Key, composed, name_fits
 
 MAX_HOMES = 2000
 """For one `*`."""
@@ -91,16 +89,16 @@ class ListedHomes:
         for pattern in self._written:
             paths += self._matches(pattern)
         if self._written and not paths:  # Each `*` is empty, and yet the machine is guarded.
-            return [self._as_started(self._written[0])]
+            return [self._layout.start_dir(self._written[0])]
         return paths
 
     def _matches(self, pattern: str) -> list[str]:
         if "*" not in pattern:
-            return [self._as_started(pattern)]
+            return [self._layout.start_dir(pattern)]
         root, *names = self._flavour.split(pattern)
         first_star = next(position for position, name in enumerate(names) if "*" in name)
         above_star = self._flavour.unsplit([root, *names[:first_star]])
-        folders = [self._as_started(above_star)]
+        folders = [self._layout.start_dir(above_star)]
         for name in names[first_star:]:
             children = []
             for folder in folders:
@@ -120,20 +118,9 @@ class ListedHomes:
         children = []
         for name in names:
             if are_few or name in links:
-                children.append(self._as_started(beginning + name))
+                children.append(self._layout.start_dir(beginning + name))
             elif flavour.name == "macos":
                 children.append(beginning + composed(name))
             else:
                 children.append(beginning + name)
         return children
-
-    def _as_started(self, home: str) -> str:
-        """Claude Code on Windows seems to resolve a junction, unless the written path has a history."""
-        layout = self._layout
-        start = layout.start_dir(home)
-        if not self._flavour.windows or os.path.isdir(layout.history_dir(start)):
-            return start
-        real = layout.disk.real(start)
-        if has_drive(real) and self._flavour.key(real) != self._flavour.key(start):
-            return real
-        return start

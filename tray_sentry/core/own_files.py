@@ -27,6 +27,7 @@ class OwnFiles:
         self.waiting_moves = self._path("moves")
 
         self.heartbeat = self._path("daemon.json")
+        self.events = self._path("events")
         self.daemon_log = self._path("daemon.log")
         self.window_log = self._path("window.log")
 

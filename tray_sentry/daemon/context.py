@@ -12,6 +12,7 @@ from tray_sentry.daemon.watched_profile import WatchedProfile
 from tray_sentry.errors import Problem
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import inbox, prefs
+from tray_sentry.state.heartbeat import Heartbeat
 
 
 class Context:
@@ -28,6 +29,7 @@ class Context:
         self.review_problems: list[Problem] = []
         self.reviewed_findings: dict[str, Finding] = {}
         self.announced_losses: dict[str, Finding] = {}
+        self.published = Heartbeat()
         self.scale = 1.0
         """The catalog's, as of the last sweep."""
         self.at_close = ExitStack()

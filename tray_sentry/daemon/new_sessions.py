@@ -58,7 +58,7 @@ class NewSessions:
         unseen = self._unseen_rows()
         ripe = self._ripe(unseen, now, uptime)
         self._to_try_again = unseen.keys() - ripe.keys()
-        profile.reconsider({row.folder or row.bucket for row in ripe.values()})
+        profile.note_starts({row.folder or row.bucket for row in ripe.values()})
 
         for session in profile.sessions.without_transcript():
             self._try_to_deal_with(session, now, report)

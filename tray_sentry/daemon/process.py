@@ -107,6 +107,7 @@ def _run_with_tray(lock: Lock) -> None:
     _stop_on_signals(worker)
     tray.run(work)  # pystray runs `work` on a thread of its own once the loop is up.
     worker.stop()
-    finished.wait(10)
+    if not finished.wait(10):  # The worker is stuck, and its thread would keep the process alive.
+        os._exit(0)
     if failures:
         raise failures[0]

@@ -12,6 +12,7 @@ from tray_sentry.core.commands import runnable
 from tray_sentry.daemon.alerts import Alert
 from tray_sentry.errors import Problem
 from tray_sentry.sessions.session import Session
+from tray_sentry.state import event_feed
 
 
 class Reporter:
@@ -35,6 +36,14 @@ class Reporter:
 
     def finding(self, finding: Finding) -> None: ...
 
+    def problem(self, problem: Problem) -> None:
+        """Each one as soon as it appears, whether or not it leads to a message."""
+
+    def stalled(self, problem: Problem) -> None:
+        """On another thread, since the worker's is stuck. It must not touch the disk."""
+
+    def resumed(self) -> None: ...
+
     def revise(self, alert: Alert) -> None:
         """In place of the one with its tag, if that still shows."""
 
@@ -53,7 +62,7 @@ class Reporter:
 
 class TextReporter(Reporter):
     def ready(self) -> None:
-        print("Watching. Press Ctrl+C to stop.", flush=True)
+        print(event_feed.ready().text, flush=True)
 
     def alert(self, alert: Alert) -> None:
         print(f"{alert.title}. {' '.join(alert.body.splitlines())}", flush=True)
@@ -80,3 +89,6 @@ class JsonReporter(Reporter):
 
     def finding(self, finding: Finding) -> None:
         self._emit("finding", finding.as_json())
+
+    def problem(self, problem: Problem) -> None:
+        self._emit("problem", {"message": str(problem)})

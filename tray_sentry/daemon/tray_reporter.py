@@ -1,5 +1,6 @@
 """The daemon's news as a tray icon and notifications."""
 
+import textwrap
 from functools import partial
 
 from tray_sentry.actions import offers, processes, sessions
@@ -12,7 +13,10 @@ from tray_sentry.daemon.clicks import Clicks
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.worker import Worker
 from tray_sentry.errors import Problem
-from tray_sentry.system.tray import Notice, Tone, Tray, TrayState
+from tray_sentry.system.names import TITLE
+from tray_sentry.system.tray import Entry, Notice, Tone, Tray, TrayState
+
+_STALL_TAG = "stall"
 
 
 class TrayReporter(Reporter):
@@ -67,6 +71,22 @@ class TrayReporter(Reporter):
 
     def message(self, title: str, body: str, tag: str = "") -> None:
         self._tray.announce(Notice(title, body, self._clicks.to_window("health"), tag=tag))
+
+    def stalled(self, problem: Problem) -> None:
+        summary = "Not guarding: the watch is stuck"
+        entries = [
+            Entry(summary),
+            *map(Entry, textwrap.wrap(str(problem), 64)),
+            Entry(),
+            Entry("Quit", self._tray.close),
+        ]
+        self._tray.present(TrayState("unguarded", count=0, tooltip=summary, menu=entries))
+        self.message(f"{TITLE} needs attention", str(problem), tag=_STALL_TAG)
+
+    def resumed(self) -> None:
+        self._drawn_from = None
+        self._state = None
+        self._tray.withdraw(_STALL_TAG)
 
     def outcome(self, result: Result) -> None:
         body = " ".join([*result.warnings, *result.failures])

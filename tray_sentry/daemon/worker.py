@@ -9,6 +9,7 @@ from tray_sentry.daemon import schedule
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Depth, Job, Step
 from tray_sentry.daemon.reporter import Reporter
+from tray_sentry.daemon.stall_watch import StallWatch
 from tray_sentry.state import heartbeat
 from tray_sentry.storage.lock import Lock
 
@@ -35,10 +36,13 @@ class Worker:
         self.context.stop()
 
     def run(self) -> None:
+        stall_watch = StallWatch(self.context)
+        stall_watch.start()
         try:
             depth = Depth.LOOK
             while not self.context.is_stopping:
-                self.step(depth)
+                with stall_watch.step():
+                    self.step(depth)
                 depth = self._rest()
         finally:
             self.close()

@@ -43,6 +43,7 @@ class Event:
 
         entrypoint = env.get("CLAUDE_CODE_ENTRYPOINT", "")
         self.is_headless = is_a_script(entrypoint)
+        self.is_in_a_terminal = entrypoint == "cli"
         self.is_trial = self.session_id == TRIAL
         self.plugin_has_loaded = bool(self.session_id) and env.get(PLUGIN_VARIABLE) == self.session_id
         self.has_home_command = self.plugin_has_loaded and (entrypoint == "cli" or is_an_app(entrypoint))

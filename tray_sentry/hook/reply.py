@@ -39,7 +39,7 @@ def to(event: Event, layout: Layout, own: OwnFiles, warns: bool = True) -> Reply
     prefs = Prefs(own)
     is_start = event.name == SESSION_START
     if is_start and not event.is_trial:
-        Flags(own, flags.HOOK_RAN).try_to_set(flags.profile_name(layout.root))
+        _note_what_ran(event, flags.profile_name(layout.root), own)
     if not (is_start or prefs.checkpoints):
         return Reply()
     if event.name == SESSION_END:
@@ -54,6 +54,14 @@ def to(event: Event, layout: Layout, own: OwnFiles, warns: bool = True) -> Reply
         reply.for_person = ""
     reply.for_person = " ".join(filter(None, [reply.for_person, reply.of_crashes]))
     return reply
+
+
+def _note_what_ran(event: Event, profile_name: str, own: OwnFiles) -> None:
+    Flags(own, flags.HOOK_RAN).try_to_set(profile_name)
+    if event.has_home_command:
+        Flags(own, flags.PLUGIN_MISSED).clear(profile_name)
+    elif event.source == STARTUP and event.is_in_a_terminal:
+        Flags(own, flags.PLUGIN_MISSED).try_to_set(profile_name)
 
 
 def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: bool) -> Reply:

@@ -26,6 +26,8 @@ class Whereabouts:
 
 def find(event: Event, layout: Layout, own: OwnFiles) -> Whereabouts:
     """At a launch, it also records whose memory the process has."""
+    if layout.flavour.is_absolute(event.launched_in):  # Under Git Bash it has forward slashes, unlike `cwd`.
+        event.launched_in = layout.flavour.normal(event.launched_in)
     if event.source in (RESUME, FORK) and (moved := _after_a_move(event, layout, own)):
         return moved
     folder = _folder(event, layout)

@@ -40,7 +40,7 @@ def _in_group(event: str, number: int, group: object) -> list[Registered]:
     if not isinstance(group, dict):
         return []
     return [
-        Registered(event=event, group=number, position=position, entry=entry, matcher=group.get("matcher"))
+        Registered(event=event, group=number, position=position, entry=entry, matcher=group.get("matcher", ""))
         for position, entry in enumerate(_as_list(group.get("hooks")))
         if isinstance(entry, dict)
     ]

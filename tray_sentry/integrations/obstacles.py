@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tray_sentry import state
 from tray_sentry.claude import settings_mistakes
-from tray_sentry.core import claude_settings, flags
+from tray_sentry.core import claude_settings, flags, hook_shapes
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.core.layout import MANAGED_SETTINGS, MAX_SETTINGS_BYTES, Layout
@@ -82,10 +82,11 @@ def _setting_against_hooks(data: bytes, is_managed: bool) -> str | None:
     return next(iter(claude_settings.modes_without_hooks(settings)), None)
 
 
-def _matches_a_start(matcher: object) -> bool:
-    if matcher in (None, "", "*"):
+def _matches_a_start(pattern: object) -> bool:
+    if not isinstance(pattern, str):
+        return False
+    if pattern in ("", "*"):
         return True
-    pattern = str(matcher)
     is_list_of_names = re.fullmatch(r"[\w|, -]+", pattern)
     if is_list_of_names:
         return "startup" in re.split(r"[|, ]+", pattern)
@@ -107,6 +108,9 @@ def _harmful_key(hook: Registered) -> str | None:
         return "timeout"
     if not _matches_a_start(hook.matcher):
         return "matcher"
+    if fault := hook_shapes.fault_in_hook(hook.entry):
+        route, _ = fault
+        return str(route[0]) if route else "command"
     return None
 
 

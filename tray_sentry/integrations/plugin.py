@@ -5,8 +5,11 @@ import json
 import shutil
 from pathlib import Path
 
-from tray_sentry import __version__
+from tray_sentry import __version__, state
 from tray_sentry.claude.profile import all_layouts
+from tray_sentry.core import flags
+from tray_sentry.core.flags import Flags
+from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused, for_each
 from tray_sentry.integrations import launcher
@@ -16,6 +19,8 @@ from tray_sentry.storage import files
 NAME = "tray-sentry"
 SETTING = f"{NAME}@skills-dir"
 """Its key under `enabledPlugins`."""
+OLDEST_CLIENT = "2.1.299"
+"""From 2.1.286 it loads, but cannot change the memory of a conversation that has begun."""
 DECLINED = "plugin_declined"
 _PROGRAMS = "programs.json"
 _STATE_TYPE = b'declare module "claude-code" {\n  interface PluginState { "tray-sentry": { session: unknown } }\n}\n'
@@ -88,6 +93,13 @@ def is_current(folder: Path) -> bool:
         return all((folder / name).read_bytes() == data for name, data in _contents(folder).items())
     except OSError:
         return False
+
+
+def was_missed(profile: str) -> bool:
+    """Whether the latest session in a terminal lacked it, though it was installed and enabled by then."""
+    missed_at = Flags(state.own_files(), flags.PLUGIN_MISSED).time_of(flags.profile_name(profile))
+    changed = [folder_in(profile) / "hooks/register.js", Path(profile, "settings.json")]
+    return missed_at > max(modified_ns(str(path)) for path in changed) / 1e9
 
 
 def install(folder: Path) -> None:

@@ -139,6 +139,7 @@ class Catalog:
     def problems(self) -> list[Problem]:
         """What is wrong, the gravest first."""
         found = [_broken_config(profile) for profile in self.profiles if profile.error]
+        found += [_lost_homes(profile) for profile in self.answering if profile.has_lost_its_homes()]
         if problem := self.records.problem():
             found.append(problem)
         found += self.failures.problems()
@@ -162,6 +163,13 @@ def _with_prefix(prefix: str, sessions: list[Session]) -> Session:
 def _broken_config(profile: IndexedProfile) -> Problem:
     meanwhile = " The last working version of it still applies." if profile.config.is_guarded else ""
     return Problem(f"{profile.error}.{meanwhile}")
+
+
+def _lost_homes(profile: IndexedProfile) -> Problem:
+    cause = f"{short_path(profile.config.path)} no longer gives this machine a home, so no session is checked."
+    if copies := profile.conflict_copies():
+        return Problem(cause, f"A sync may have replaced it: the homes are still in {short_path(copies[0])}.")
+    return Problem(cause, "If that was not meant, choose your projects again in the settings.")
 
 
 def denied_homes(profile: IndexedProfile) -> list[Problem]:

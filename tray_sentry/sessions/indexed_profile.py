@@ -64,6 +64,15 @@ class IndexedProfile(Profile):
         if folders:
             self.verdicts = self.verdicts.without(folders)
 
+    def note_starts(self, folders: Collection[str]) -> None:
+        if self.look_where_sessions_start(folders):
+            self.forget_verdicts()
+        self.reconsider(folders)
+
+    def avoid_private_areas(self) -> None:
+        super().avoid_private_areas()
+        self.look_where_sessions_start(launch.cwd for launch in self.open_sessions.registered)
+
     def read_running(self) -> bool:
         """Says whether they changed."""
         earlier = set(self.open_sessions.registered)
@@ -72,5 +81,5 @@ class IndexedProfile(Profile):
         for launch in filter(running.is_out_of_reach, present - earlier):
             if self.layout.disk.presence(launch.cwd) == GONE:  # It was never here, so it has not moved.
                 Flags(state.own_files(), flags.OUT_OF_REACH).try_to_set(slug(launch.cwd))
-        self.reconsider({launch.cwd for launch in present - earlier})
+        self.note_starts({launch.cwd for launch in present - earlier})
         return earlier != present

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cached_property
 
-from tray_sentry import state
+from tray_sentry import state, system
 from tray_sentry.claude import foreign
 from tray_sentry.claude.profile import Profile
 from tray_sentry.core import flags, rule
@@ -12,6 +12,7 @@ from tray_sentry.core.disk import GONE, PRESENT
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.folder_moves import FolderMoves
 from tray_sentry.core.layout import Place, slug
+from tray_sentry.core.paths import is_beneath
 from tray_sentry.core.text import short_path
 from tray_sentry.sessions import evidence
 from tray_sentry.sessions.moved_work import MovedWork
@@ -156,6 +157,19 @@ class Verdicts:
 
     @cached_property
     def denied_homes(self) -> list[str]:
-        """The listed homes that this process may not look into, as after a "Don't Allow" on macOS."""
+        """The homes that this process may not look into, as after a "Don't Allow" on macOS."""
         homes = self.profile.config.homes[:_HOMES_TRIED]
-        return [home for home in homes if self._layout.disk.is_denied(home.partition("*")[0])]
+        homes += self._last_used_in_private_areas()
+        return [home for home in dict.fromkeys(homes) if self._layout.disk.is_denied(home.partition("*")[0])]
+
+    def _last_used_in_private_areas(self) -> list[str]:
+        """One start folder stands for all the automatic homes of its area."""
+        areas = system.current().private_areas(self._layout.disk.user_dir)
+        if not (areas and self.profile.config.auto_homes):
+            return []
+        key = self._layout.flavour.key
+        used = [use.folder for use in self._records.index.last_use(self.profile.root)]
+        found = []
+        for area in map(key, areas):
+            found += [folder for folder in used if is_beneath(area, key(folder))][:1]
+        return found

@@ -1,5 +1,6 @@
 """Reading `workdir_homes.json` into a draft, and saving the draft safely."""
 
+import contextlib
 import copy
 import json
 import re
@@ -63,6 +64,7 @@ def _is_plain_json(data: bytes, value: Any) -> bool:
 class ConfigFile:
     def __init__(self, layout: Layout) -> None:
         self._disk = layout.disk
+        self._root = layout.root
         self.path = config.locate(layout.root, layout.disk)
 
     def draft(self) -> Draft:
@@ -117,11 +119,18 @@ class ConfigFile:
         with Lock(state.own_files().config_lock, wait=5):
             edit = self.plan(change)
             backup = _save(edit)
+            if edit.after != edit.before:  # So that homes which were removed here do not count as lost.
+                self._keep_as_last_good(edit)
         self._remember_machine(edit.machine)
         inbox.DAEMON.send(inbox.REFRESH)
         if backup:
             return f"The config is now plain JSON, without comments. A backup is at {short_path(str(backup))}."
         return ""
+
+    def _keep_as_last_good(self, edit: Edit) -> None:
+        with contextlib.suppress(ConfigError, OSError):
+            config.interpret(self.path, edit.after, self._disk)
+            files.write(Path(state.own_files().last_good_config(self._root)), edit.after or b"")
 
     def _remember_machine(self, machine: str) -> None:
         """Where the host name does not lead to this machine's entry, only the preferences can."""

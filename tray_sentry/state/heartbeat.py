@@ -12,6 +12,11 @@ from tray_sentry.errors import Problem
 from tray_sentry.state import inbox, records
 from tray_sentry.storage import files
 
+STALLED = Problem(
+    "The watch has been stuck for half a minute, so new sessions are not checked.",
+    "A disk may not answer: check the one that holds Claude Code's folder. The watch goes on by itself once it does.",
+)
+
 
 class WatchMode(StrEnum):
     EVENTS = "events"
@@ -38,6 +43,10 @@ class Heartbeat:
     """It was started at login without a tray, and gives way to one that has a tray."""
     is_reviewing: bool = False
     """The findings are yet to follow."""
+
+    @property
+    def is_stalled(self) -> bool:
+        return STALLED in self.problems
 
 
 def write(heartbeat: Heartbeat) -> None:

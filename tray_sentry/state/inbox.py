@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tray_sentry import state
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE
 from tray_sentry.storage import files
 from tray_sentry.storage.lock import Lock, is_held
 
@@ -41,7 +42,7 @@ class Inbox:
 
     def open(self) -> None:
         with contextlib.suppress(OSError):
-            self.folder.mkdir(0o700, exist_ok=True)
+            self.folder.mkdir(PRIVATE_FOLDER_MODE, exist_ok=True)
 
     def send(self, request: str, detail: bytes = b"") -> None:
         if not self.folder.is_dir():

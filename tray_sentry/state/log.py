@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import EXPECTED, Asleep, Problem, describe
 from tray_sentry.storage import files
@@ -25,7 +26,7 @@ def start(path: str) -> None:
             return open(self.baseFilename, "a", encoding="utf-8", errors="backslashreplace", opener=files.open_private)
 
     logging.raiseExceptions = False  # A full disk must not stop the work.
-    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    os.makedirs(os.path.dirname(path), PRIVATE_FOLDER_MODE, exist_ok=True)
     to_file = LogFile(path, maxBytes=_MAX_BYTES, backupCount=_BACKUPS, delay=True)
     to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     to_terminal = logging.StreamHandler()

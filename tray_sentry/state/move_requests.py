@@ -36,14 +36,21 @@ def _request_file(session_id: str) -> Path:
 
 
 def signal_file(session_id: str) -> Path:
-    """The plugin of a misplaced session looks for this file, and deletes it to say that it has seen it."""
+    """The plugin of a misplaced session looks for this file, and empties it to say that it has seen it."""
     return _file(session_id, ".signal")
+
+
+def is_signal_unseen(session_id: str) -> bool:
+    try:
+        return signal_file(session_id).stat().st_size > 0
+    except FileNotFoundError:
+        return False
 
 
 def add(request: MoveRequest) -> None:
     record = {"request": asdict(request)}
     files.write(_request_file(request.session_id), json.dumps(record).encode())
-    files.write(signal_file(request.session_id), b"")
+    files.write(signal_file(request.session_id), b"look")
     inbox.DAEMON.send(inbox.REFRESH)
 
 

@@ -33,6 +33,7 @@ class Topic(StrEnum):
     DESKTOP_PROBLEM = "desktop"
     FINDING = "finding"
     FINDING_TOLD_FOR_GOOD = "finding-for-good"
+    FINDING_IN_FEED = "finding-in-feed"
     DISMISSED_FINDING = "dismissed-finding"
     LOADED_FILE = "loaded"
     FILE_NOT_LOADED = "not-loaded"

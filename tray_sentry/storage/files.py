@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from tray_sentry.core.disk import read_file
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, read_file
 from tray_sentry.errors import ChangedMeanwhile, ReadOnly
 
 DRAFT_PATTERN = ".tray-sentry-*.tmp"
@@ -75,7 +75,7 @@ def make_private_folder(folder: Path) -> None:
     if not folder.is_dir():
         if folder.parent != folder:
             make_private_folder(folder.parent)
-        folder.mkdir(0o700, exist_ok=True)
+        folder.mkdir(PRIVATE_FOLDER_MODE, exist_ok=True)
 
 
 def sync_folder(folder: Path) -> None:

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from typing import Self
 
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE
 from tray_sentry.errors import Busy
 
 if sys.platform == "win32":
@@ -49,7 +50,7 @@ class Lock:
         self._descriptor: int | None = None
 
     def acquire(self) -> bool:
-        self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._path.parent.mkdir(PRIVATE_FOLDER_MODE, parents=True, exist_ok=True)
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         deadline = time.monotonic() + self._wait
         while not _try_lock(descriptor):

@@ -23,6 +23,8 @@ class System(ABC):
     tk_remedy: str
     """How to get Tk here."""
     first_run_advice = ""
+    hidden_icon_advice = ""
+    """Where the system can hide the icon without telling us: how to bring it out."""
     types_commands = False
     """Whether a terminal runs a command through the user's shell, which then finds the program itself."""
 
@@ -76,6 +78,10 @@ class System(ABC):
     def private_areas(self, user_dir: str) -> list[str]:
         """Folders that cannot be looked into without the system asking the user for consent."""
         return []
+
+    def access_remedy(self, folder: str) -> str:
+        """For a folder of the user's that they may not open."""
+        return "Give your user access to it."
 
     def link_folder(self, link: Path, target: Path) -> None:
         link.symlink_to(target, target_is_directory=True)

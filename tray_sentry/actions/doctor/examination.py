@@ -3,11 +3,11 @@
 import importlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tray_sentry import __version__, system
-from tray_sentry.actions import folders, processes, switches
-from tray_sentry.actions.doctor import history_checks, installed_checks, loading_checks
+from tray_sentry.actions import folders, patience, processes, switches
+from tray_sentry.actions.doctor import folder_checks, history_checks, installed_checks, loading_checks
 from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, failed
 from tray_sentry.actions.result import Result
 from tray_sentry.audit import survey
@@ -29,6 +29,8 @@ _CLEARS = "This clears by itself once that is so."
 
 def examine(catalog: Catalog) -> Iterator[Check]:
     daemon = _daemon()  # First, since it may have news of the hook.
+    yield from folder_checks.profile_variable()
+    yield from folder_checks.access(catalog)
     for profile in catalog.profiles:
         for check in _of_profile(profile, Dismissals(catalog.notices)):
             check.profile = "" if profile is catalog.main else profile.root
@@ -39,6 +41,24 @@ def examine(catalog: Catalog) -> Iterator[Check]:
     yield from _desktop()
     yield from installed_checks.guard()
     yield installed_checks.login()
+
+
+def examine_or_give_up() -> list[Check]:
+    """If a disk hangs, it gives the checks that were made until then, and says so."""
+    checks: list[Check] = []
+
+    def work(note_progress: Callable[..., None]) -> None:
+        with Catalog() as catalog:
+            for check in examine(catalog.refresh(note_progress)):
+                checks.append(check)
+                note_progress()
+
+    try:
+        patience.unless_stalled(work)
+    except patience.Stalled:
+        made = [check for check in checks if check.name != "Daemon"]
+        return [*made, failed("Store", patience.NO_ANSWER), _daemon()]
+    return checks
 
 
 def _of_profile(profile: IndexedProfile, dismissals: Dismissals) -> Iterator[Check]:
@@ -65,6 +85,10 @@ def _config(profile: IndexedProfile) -> Iterator[Check]:
     if profile.error:
         return
     yield _machine(profile)
+    for copy in profile.conflict_copies():
+        status = OFF if profile.config.is_guarded else FAILED
+        message = f"{short_path(copy)} gives this machine homes that the config lacks. A sync may have left it."
+        yield Check("Config copy", status, message, "Take what is missing from it into the config, and delete it.")
     if profile.config.is_guarded:
         yield _homes(profile)
 
@@ -139,6 +163,9 @@ def _store(profile: IndexedProfile) -> Check:
 
 
 def _daemon() -> Check:
+    beat = heartbeat.read()
+    if beat and beat.is_stalled:
+        return failed("Daemon", heartbeat.STALLED)
     beat, has_answered = processes.ask_daemon(_PATIENCE)
     if beat is None:
         return _stopped_daemon()
@@ -186,7 +213,12 @@ def _desktop() -> Iterator[Check]:
     if not host.has_desktop():
         yield Check("Desktop", OFF, "There is none here, so no tray, notifications or window.")
         return
-    yield _fine_unless("Tray", host.tray_host_problem(), "There is a place for the icon.")
+    if host.hidden_icon_advice:
+        yield Check(
+            "Tray", OK, "This system can hide the icon without saying so. Do you see it?", host.hidden_icon_advice
+        )
+    else:
+        yield _fine_unless("Tray", host.tray_host_problem(), "There is a place for the icon.")
     yield _notifications()
     yield _fine_unless("Window", _tk_problem() or host.window_problem(), "It can be opened.")
 

@@ -88,7 +88,15 @@ def home_command(profile: IndexedProfile) -> Check:
         return _turn_on("Plugin", FAILED, f"{short_path(str(folder))} is out of date or damaged.", "plugin")
     if failure := trials.of_plugin(profile):
         return _turn_on("Plugin", FAILED, failure, "plugin")
-    return Check("Plugin", OK, "/home can move a running session, with Claude Code 2.1.287 or later.")
+    if plugin.was_missed(profile.root):
+        remedy = (
+            f"It needs release {plugin.OLDEST_CLIENT} or later, and a setting or an option can turn plugins off. "
+            "This clears at the next start that loads it. `tray-sentry plugin off` does without it."
+        )
+        return Check(
+            "Plugin", FAILED, "Claude Code did not load it in the last session, so there was no /home.", remedy
+        )
+    return Check("Plugin", OK, f"/home can move a running session, with Claude Code {plugin.OLDEST_CLIENT} or later.")
 
 
 def guard() -> Iterator[Check]:

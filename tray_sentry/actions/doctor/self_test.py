@@ -159,7 +159,11 @@ class _SelfTest:
         if not _wait_for(_has_tray, 30):
             return FAILED, "It did not start."
         time.sleep(5)  # For a panel to take the icon, or refuse it.
-        return _unless(self._daemons_problem(), "It runs, and the system took its icon.")
+        if problem := self._daemons_problem():
+            return FAILED, problem
+        if advice := system.current().hidden_icon_advice:
+            return OK, f"It runs. Say whether you saw its icon, which this system can hide. {advice}"
+        return OK, "It runs, and the system took its icon."
 
     def notification(self, ask: Callable[[str], object], patience: float) -> Outcome:
         if not self._children:

@@ -47,8 +47,7 @@ def _why_it_must_wait(processes: tuple[RunningSession, ...]) -> str:
 
 
 def _plugin_takes_the_signal(session_id: str) -> bool:
-    signal = move_requests.signal_file(session_id)
     deadline = time.monotonic() + _PLUGIN_ANSWERS_WITHIN
-    while signal.exists() and time.monotonic() < deadline:
+    while move_requests.is_signal_unseen(session_id) and time.monotonic() < deadline:
         time.sleep(0.03)
-    return not signal.exists()
+    return not move_requests.is_signal_unseen(session_id)

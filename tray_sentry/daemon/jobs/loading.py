@@ -6,10 +6,11 @@ import os
 from dataclasses import dataclass
 
 from tray_sentry.audit.checks import not_loaded
-from tray_sentry.audit.findings import Dismissals
+from tray_sentry.audit.findings import Dismissals, Finding
 from tray_sentry.claude.projects import SUFFIX
 from tray_sentry.core import identity
 from tray_sentry.core.layout import Place
+from tray_sentry.daemon import events
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Step
 from tray_sentry.daemon.jobs import announced_losses
@@ -39,6 +40,8 @@ class _Awaited:
 
 class NewRecords:
     def __init__(self) -> None:
+        self._only_in_feed: set[str] = set()
+        """The ids of findings that no person has been told of, and that each further session therefore brings up."""
         self._awaited: dict[str, dict[str, _Awaited]] = {}
         """By profile and session."""
         self._profiles_seen: set[str] = set()
@@ -101,10 +104,21 @@ class NewRecords:
         history.add(comparison.whole)
         announced_losses.look_again_in(context, step, start.path)
         history.forget_told(_keys_of(start, _cured(comparison)))
-        if news and _is_wanted(context, step, session):
-            _tell(context, profile, dataclasses.replace(comparison, lost=news))
+        if not news:
+            return True
+        findings = _findings_of(profile, dataclasses.replace(comparison, lost=news))
+        self._add_to_feed(findings)
+        if _is_wanted(context, step, session):
+            _tell(context, comparison.start, findings)
             history.set_told(_keys_of(start, news))
+            self._only_in_feed.difference_update(finding.id for finding in findings)
         return True
+
+    def _add_to_feed(self, findings: list[Finding]) -> None:
+        for finding in findings:
+            if finding.id not in self._only_in_feed:
+                self._only_in_feed.add(finding.id)
+                events.finding_appeared(finding)
 
 
 def _history_before(profile: IndexedProfile, start: Place, comparison: Comparison) -> LoadedFiles:
@@ -126,14 +140,17 @@ def _is_wanted(context: Context, step: Step, session: _Awaited) -> bool:
     return not prefs.is_quiet(context.prefs, step.now)
 
 
-def _tell(context: Context, profile: IndexedProfile, comparison: Comparison) -> None:
+def _findings_of(profile: IndexedProfile, comparison: Comparison) -> list[Finding]:
     dismissals = Dismissals(profile.records.notices)
-    findings = [each for each in not_loaded.findings_of(profile, [comparison]) if not dismissals.cover(each)]
+    return [each for each in not_loaded.findings_of(profile, [comparison]) if not dismissals.cover(each)]
+
+
+def _tell(context: Context, start: str, findings: list[Finding]) -> None:
     if context.reporter.is_for_people:  # One for a session is enough, and the window that it opens has the rest.
         findings = findings[:1]
     for finding in findings:
         context.reporter.finding(finding)
-        announced_losses.add(context, comparison.start, finding)
+        announced_losses.add(context, start, finding)
 
 
 def _is_worth_telling(loss: Loss, history: LoadedFiles) -> bool:

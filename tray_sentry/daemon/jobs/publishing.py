@@ -9,7 +9,7 @@ from tray_sentry.actions.status import Overview, overview
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Step
 from tray_sentry.sessions.catalog import denied_homes
-from tray_sentry.state import heartbeat
+from tray_sentry.state import event_feed, heartbeat
 from tray_sentry.state.heartbeat import Heartbeat
 
 log = logging.getLogger(__name__)
@@ -18,10 +18,10 @@ log = logging.getLogger(__name__)
 class Publisher:
     def __init__(self, is_service: bool) -> None:
         self._is_service = is_service
-        self._last = Heartbeat()
 
     def publish(self, context: Context, step: Step) -> None:
-        is_first = not self._last.pid
+        last = context.published
+        is_first = not last.pid
         own_problems = list(step.desktop_problems)
         for profile in context.catalog.profiles:
             own_problems += denied_homes(profile)
@@ -29,7 +29,7 @@ class Publisher:
             pid=os.getpid(),
             release=__version__,
             tray=context.reporter.has_tray,
-            at=time.time() if is_first or step.is_answer_awaited else self._last.at,
+            at=time.time() if is_first or step.is_answer_awaited else last.at,
             watching={watched.profile.root: str(watched.mode) for watched in context.watched},
             problems=step.all_problems,
             own_problems=own_problems,
@@ -37,14 +37,18 @@ class Publisher:
             is_service=self._is_service,
             is_reviewing=context.is_reviewing,
         )
-        for problem in beat.problems:
-            if problem not in self._last.problems:
-                log.warning("%s", problem)
-        if beat != self._last:
+        new_problems = [problem for problem in beat.problems if problem not in last.problems]
+        for problem in new_problems:
+            log.warning("%s", problem)
+        if beat != last:
             heartbeat.write(beat)
-        self._last = beat
+        context.published = beat
         if is_first:
+            event_feed.add(event_feed.ready())
             context.reporter.ready()
+        for problem in new_problems:
+            event_feed.add(event_feed.problem(str(problem)))
+            context.reporter.problem(problem)
 
 
 class TrayUpdater:

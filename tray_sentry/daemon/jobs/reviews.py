@@ -8,6 +8,7 @@ from tray_sentry import state
 from tray_sentry.actions import review
 from tray_sentry.actions.review import Outcome, Review
 from tray_sentry.audit.findings import Finding
+from tray_sentry.daemon import events
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Step
 from tray_sentry.daemon.notify_once import NotifyOnce
@@ -24,6 +25,7 @@ _JOB = "look at your projects' memory"
 class Reviews:
     def __init__(self, context: Context) -> None:
         self._told = NotifyOnce(context, Topic.FINDING, delay=0)
+        self._in_feed = NotifyOnce(context, Topic.FINDING_IN_FEED, delay=0)
         self._running: Review | None = None
         self._is_urgent = False
         self._has_store_changed = False
@@ -93,6 +95,9 @@ class Reviews:
             self._running.cancel()
 
     def tell_findings(self, context: Context, step: Step) -> None:
+        findings = context.reviewed_findings
+        for finding_id in self._in_feed.to_tell(findings, step.uptime, is_settled=self._are_findings_complete):
+            events.finding_appeared(findings[finding_id])
         if context.reporter.is_for_people and prefs.is_quiet(context.prefs, step.now):
             return  # They wait until notifications are wanted again.
         for finding_id in self._told.to_tell(

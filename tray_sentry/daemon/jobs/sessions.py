@@ -3,6 +3,7 @@
 import logging
 
 from tray_sentry.core.text import plain
+from tray_sentry.daemon import events
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Step
 from tray_sentry.daemon.watched_profile import WatchedProfile
@@ -19,6 +20,7 @@ def prepare(context: Context, step: Step) -> None:
 def catch_up(context: Context, step: Step, watched: WatchedProfile) -> None:
     def report(session: Session, notifies: bool) -> None:
         context.reporter.session(session)
+        events.session_started(session)
         log.info("Session %s: %s in %s", plain(session.id), session.assessment.status, plain(session.folder))
         if notifies:
             context.alerts.add(session, context.prefs, step.now, step.uptime)
@@ -43,6 +45,7 @@ def follow_strays(context: Context, step: Step, watched: WatchedProfile) -> None
     has_news = False
     for session in watched.strays.with_a_new_project(step.now):
         context.reporter.project(session)
+        events.project_found(session)
         if alert := context.alerts.about_project(session, context.prefs, step.now):
             context.reporter.alert(alert)
         has_news = True

@@ -111,9 +111,10 @@ function listen($) {
   poll = signal ? $.clock.every(POLL_MS, () => takeSignal($, signal).catch(() => null)) : undefined;
 }
 
+// It is emptied, since releases before 2.1.333 cannot remove a file.
 async function takeSignal($, signal) {
-  if (!(await $.fs.exists(signal))) return;
-  await $.fs.remove(signal);
+  if (!(await $.fs.exists(signal)) || !(await $.fs.read(signal))) return;
+  await $.fs.write(signal, "");
   await askAndSay($, { ask: "look" });
 }
 

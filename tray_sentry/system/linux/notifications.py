@@ -26,13 +26,14 @@ def _actions(notice: Notice) -> list[str]:
     return actions
 
 
-def _notify(notice: Notice, capabilities: list[str], replaces: int = _REPLACES_NONE) -> Any:
+def _notify(notice: Notice, capabilities: list[str], replaces: int = _REPLACES_NONE, sender_stays: bool = True) -> Any:
     body = notice.body
     if "body-markup" in capabilities:
         body = html.escape(body, quote=False)
     actions = _actions(notice) if "actions" in capabilities else []
     icon = icon_file(notice.tone.value).as_uri()
-    hints = {"desktop-entry": ("s", NAME)}
+    # GNOME withdraws an application's notification when its sender leaves the bus.
+    hints = {"desktop-entry": ("s", NAME)} if sender_stays else {}
     values = (TITLE, replaces, icon, notice.title, body, actions, hints, _DEFAULT_TIMEOUT)
     return bus.method(bus.NOTIFICATIONS, "Notify", "susssasa{sv}i", *values)
 
@@ -45,7 +46,7 @@ def send_once(title: str, body: str) -> bool:
     reply = bus.ask(bus.method(bus.NOTIFICATIONS, "GetCapabilities"))
     if not reply:
         return False
-    return bool(bus.ask(_notify(Notice(title, body), capabilities=reply[0])))
+    return bool(bus.ask(_notify(Notice(title, body), capabilities=reply[0], sender_stays=False)))
 
 
 class Notifier:

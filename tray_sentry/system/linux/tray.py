@@ -50,6 +50,8 @@ class StatusNotifierIcon(Tray, pystray.Icon):
         self._problems: dict[Problem, bool] = {}
         """Whether each is present, in the order in which they first came up."""
         self._told_problems: list[Problem] = []
+        self._has_seen_a_panel = False
+        """Its loss is then no news: GNOME turns its extension off behind the lock screen."""
         self._xembed: XEmbedIcon | None = None
         self._try_xembed_at: float | None = None
         """None while a panel shows the icon, or once that was tried."""
@@ -162,7 +164,12 @@ class StatusNotifierIcon(Tray, pystray.Icon):
     def _register(self) -> None:
         if self._bus:
             message = bus.method(bus.WATCHER, "RegisterStatusNotifierItem", "s", self._bus.name)
-            self._bus.call(message, lambda reply: self._note(bus.NO_WATCHER, is_present=reply is None))
+            self._bus.call(message, self._on_registered)
+
+    def _on_registered(self, reply: tuple[Any, ...] | None) -> None:
+        if reply is not None:
+            self._has_seen_a_panel = True
+        self._note(bus.NO_WATCHER, is_present=reply is None)
 
     def _activate(self) -> None:
         if self.on_activate:
@@ -212,7 +219,8 @@ class StatusNotifierIcon(Tray, pystray.Icon):
 
     def _tell_problems(self) -> None:
         problems = [problem for problem, is_present in self._problems.items() if is_present]
-        if bus.NO_WATCHER in problems and self._xembed and self._xembed.is_docked:
+        is_docked = self._xembed is not None and self._xembed.is_docked
+        if bus.NO_WATCHER in problems and (is_docked or self._has_seen_a_panel):
             problems.remove(bus.NO_WATCHER)
         if self.on_problem and problems != self._told_problems:
             self._told_problems = problems

@@ -6,6 +6,7 @@ from typing import Any
 
 from PIL import Image
 from Xlib import X, display, error
+from Xlib.ext import shape
 from Xlib.protocol.event import ClientMessage
 
 from tray_sentry.system.names import NAME, TITLE
@@ -15,6 +16,7 @@ _REQUEST_DOCK = 0
 _XEMBED_VERSION = 0
 _MAPPED = 1
 _SIZE = 22
+_HALF_OPAQUE = 128
 _MOUSE_BUTTONS = (X.Button1, X.Button2, X.Button3)
 """The others are the wheel."""
 
@@ -101,14 +103,27 @@ class XEmbedIcon:
             place = self._window.get_geometry()
             side = max(1, min(place.width, place.height))
             icon = self._image.resize((side, side), Image.Resampling.LANCZOS)
-            picture = Image.new("RGB", (place.width, place.height))
+            picture = Image.new("RGBA", (place.width, place.height))
             left = (place.width - side) // 2
             top = (place.height - side) // 2
-            picture.paste(icon, (left, top), mask=icon)
+            picture.paste(icon, (left, top))
+            self._cut_out(picture)
             context = self._window.create_gc()
-            self._window.put_pil_image(context, 0, 0, picture)
+            self._window.put_pil_image(context, 0, 0, picture.convert("RGB"))
             context.free()
         self._connection.flush()
+
+    def _cut_out(self, picture: Image.Image) -> None:
+        """The window takes the icon's shape, so that the panel shows around it even without a compositor."""
+        if not self._connection.has_extension("SHAPE"):
+            return
+        opacities = picture.getchannel("A").tobytes()
+        pixels = []
+        for position, opacity in enumerate(opacities):
+            if opacity >= _HALF_OPAQUE:
+                y, x = divmod(position, picture.width)
+                pixels.append((x, y, 1, 1))
+        self._window.shape_rectangles(shape.SO.Set, shape.SK.Bounding, X.Unsorted, 0, 0, pixels)
 
     def pump(self) -> None:
         """Handles all that has arrived."""

@@ -6,6 +6,8 @@ import os
 import plistlib
 import shlex
 import shutil
+import subprocess
+import sys
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +19,6 @@ from tray_sentry.system.base import LoginEntry
 from tray_sentry.system.macos.applescript import osascript
 from tray_sentry.system.names import TITLE, registered_name
 from tray_sentry.system.posix import Posix, with_variables
-from tray_sentry.system.processes import succeeds
 from tray_sentry.system.tray import icon_image
 
 if TYPE_CHECKING:
@@ -25,10 +26,31 @@ if TYPE_CHECKING:
     from tray_sentry.system.tray import Tray
 
 LABEL = "tray-sentry"
+_PYTHON = f"python3.{sys.version_info.minor}"
+_CONSENT_SECONDS = 150
+"""A little longer than macOS waits for an answer to whether we may control a terminal."""
+
+
+def _ends_well(process: subprocess.Popen[bytes]) -> bool:
+    try:
+        return process.wait(_CONSENT_SECONDS) == 0
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+        return False
 
 
 class MacOS(Posix):
     tk_remedy = "Install Tk for this Python: brew install python-tk."
+
+    first_run_advice = (
+        "macOS knows tray-sentry by the Python that runs it. Its notice of a new login item, and its questions about "
+        f"access to folders, will name that, such as {_PYTHON}. Allow those."
+    )
+    hidden_icon_advice = (
+        f'Turn on {_PYTHON} under System Settings > Menu Bar > "Allow in the Menu Bar". '
+        "A full menu bar also hides icons behind the notch."
+    )
 
     types_commands = True
 
@@ -155,8 +177,7 @@ class MacOS(Posix):
 
         terminal = self.present_terminal() or usual
         lines = terminals.command_lines(terminal, folder, with_variables(command, variables))
-        # Not waited for: the first time, macOS asks the user whether we may control the terminal.
-        return any(succeeds(processes.spawn(line)) for line in lines)
+        return any(_ends_well(processes.spawn(line)) for line in lines)
 
     def present_terminal(self) -> str:
         from tray_sentry.system.macos import terminals

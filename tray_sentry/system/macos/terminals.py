@@ -30,7 +30,7 @@ _TERMINALS = {
     "Alacritty": _Terminal("org.alacritty", "alacritty", ["-e"]),
 }
 # The user's own shell finds `claude`, as launchd's short PATH would not.
-_IN_FOLDER = ["/bin/sh", "-c", 'cd "$1" && exec "${SHELL:-/bin/zsh}" -l -i -c "$2"', "sh"]
+_USERS_SHELL = '"${SHELL:-/bin/zsh}" -l -i -c'
 
 
 def present() -> str:
@@ -56,7 +56,9 @@ def _command_line(name: str, folder: str, command: list[str]) -> list[str]:
     options = _TERMINALS[name].run_options
     if options is None:
         return osascript(_typing_script(name), folder, *command)
-    return ["open", "-na", name, "--args", *options, *_IN_FOLDER, folder, shlex.join(command)]
+    # No argument may be the path of something that exists, since Ghostty would also open that as a document.
+    script = f"cd {shlex.quote(folder)} && exec {_USERS_SHELL} {shlex.quote(shlex.join(command))}"
+    return ["open", "-na", name, "--args", *options, "sh", "-c", script]
 
 
 def _typing_script(name: str) -> list[str]:

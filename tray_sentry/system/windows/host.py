@@ -18,7 +18,7 @@ from tray_sentry.system import processes, quoting
 from tray_sentry.system.base import LoginEntry, System
 from tray_sentry.system.names import TITLE
 from tray_sentry.system.processes import child_env, succeeds
-from tray_sentry.system.tray import ASSETS
+from tray_sentry.system.tray import ASSETS, Notice
 from tray_sentry.system.windows import programs
 
 if TYPE_CHECKING:
@@ -69,6 +69,8 @@ class Windows(System):
         "Quit the tray before you upgrade tray-sentry, since Windows cannot replace files that are in use."
     )
 
+    hidden_icon_advice = "Look behind the ^ on the taskbar, and drag it out."
+
     def __init__(self) -> None:
         self._guests: list[str] = []
         self._guests_asked_at = float("-inf")
@@ -80,6 +82,9 @@ class Windows(System):
             self._guests = _running_guests()
             self._guests_asked_at = time.monotonic()
         return name in self._guests
+
+    def access_remedy(self, folder: str) -> str:
+        return f'In an administrator\'s terminal, run: icacls "{folder}" /reset /T'
 
     def link_folder(self, link: Path, target: Path) -> None:
         """A junction, which unlike a symbolic link needs no privilege."""
@@ -180,6 +185,15 @@ class Windows(System):
         if registry.toasts_enabled():
             return None
         return Problem("Notifications are off.", "Turn them on in Settings > System.")
+
+    def notify(self, title: str, body: str) -> bool:
+        from tray_sentry.system.windows import toast_content, toasts
+
+        try:
+            toasts.show(toast_content.without_links(Notice(title, body)), tag="", link_command=())
+        except toasts.UNAVAILABLE:
+            return False
+        return True
 
     def prepare_gui(self) -> None:
         if sys.platform == "win32":

@@ -90,19 +90,22 @@ def _link_scheme_key() -> str:
 
 
 def register_for_toasts(link_command: Sequence[str]) -> None:
-    identity = _identity_key()
+    """Without a command, only our name and icon."""
+    _ensure_value(_identity_key(), "DisplayName", TITLE)
+    _ensure_value(_identity_key(), "IconUri", str(icon_file("guarding")))
+    if not link_command:
+        return
     scheme = _link_scheme_key()
     program, *arguments = link_command
     line = f'"{program}" {subprocess.list2cmdline(arguments)}'.replace("%", "%%")
-    for key, name, value in (
-        (identity, "DisplayName", TITLE),
-        (identity, "IconUri", str(icon_file("guarding"))),
-        (scheme, "", f"URL:{TITLE}"),
-        (scheme, "URL Protocol", ""),
-        (rf"{scheme}\shell\open\command", "", f'{line} "%1"'),
-    ):
-        if _value(key, name) != value:
-            _set_value(key, name, value)
+    _ensure_value(scheme, "", f"URL:{TITLE}")
+    _ensure_value(scheme, "URL Protocol", "")
+    _ensure_value(rf"{scheme}\shell\open\command", "", f'{line} "%1"')
+
+
+def _ensure_value(key: str, name: str, value: str) -> None:
+    if _value(key, name) != value:
+        _set_value(key, name, value)
 
 
 def is_registered_for_toasts() -> bool:

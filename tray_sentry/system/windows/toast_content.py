@@ -12,6 +12,22 @@ _MAX_REMEMBERED = 20
 """As many as Windows keeps of one program's in its notification centre."""
 
 
+def _toast_of(notice: Notice) -> ElementTree.Element:
+    toast = ElementTree.Element("toast")
+    visual = ElementTree.SubElement(toast, "visual")
+    binding = ElementTree.SubElement(visual, "binding", template="ToastGeneric")
+    for text in (notice.title, notice.body):
+        ElementTree.SubElement(binding, "text").text = text
+    if notice.tone is Tone.WARNING:
+        ElementTree.SubElement(binding, "image", placement="appLogoOverride", src=str(icon_file(notice.tone.value)))
+    return toast
+
+
+def without_links(notice: Notice) -> str:
+    """For a process that will not be there to follow one."""
+    return ElementTree.tostring(_toast_of(notice), "unicode")
+
+
 class Links:
     """A token works once, and ends all of its notification's."""
 
@@ -33,13 +49,9 @@ class Links:
             actions[token] = action
             return f"{registered_name()}:{token}"
 
-        toast = ElementTree.Element("toast", activationType="protocol", launch=link(notice.on_click or do_nothing))
-        visual = ElementTree.SubElement(toast, "visual")
-        binding = ElementTree.SubElement(visual, "binding", template="ToastGeneric")
-        for text in (notice.title, notice.body):
-            ElementTree.SubElement(binding, "text").text = text
-        if notice.tone is Tone.WARNING:
-            ElementTree.SubElement(binding, "image", placement="appLogoOverride", src=str(icon_file(notice.tone.value)))
+        toast = _toast_of(notice)
+        toast.set("activationType", "protocol")
+        toast.set("launch", link(notice.on_click or do_nothing))
         if notice.buttons:
             row = ElementTree.SubElement(toast, "actions")
             for label, action in notice.buttons[:MAX_BUTTONS]:
