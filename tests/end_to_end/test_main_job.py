@@ -20,7 +20,7 @@ def test_a_wrong_start_is_told_three_ways_before_the_first_prompt_and_allow_clea
     (notice,) = desktop.notices()
     assert "other" in notice["body"]
     assert "proj's memory (44 notes)" in notice["body"]
-    assert notice["buttons"] == ["Show", "Move it now", "Open Claude Code in proj", "Don't warn here", "Dismiss"]
+    assert notice["buttons"] == ["Show", "Move it now", "Open Claude Code in proj", "Don't warn here"]
     until(lambda: "red" in desktop.icon_colours())
     assert not list(world.projects.glob("*/*.jsonl"))
 

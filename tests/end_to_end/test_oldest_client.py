@@ -1,6 +1,7 @@
 """The plugin in the oldest release of Claude Code that we name for it."""
 
 import json
+import time
 
 import pytest
 
@@ -27,6 +28,7 @@ def test_home_moves_a_session_with_its_memory(stray):
 def test_a_move_from_outside_is_made_at_once(stray, world):
     terminal = stray.start(ready="`/home`")
     stray.turn("first")
+    time.sleep(3)  # The plugin also asks at the end of a turn, and would find the request without its signal.
     assert "is moving to ~/code/shop now" in world.cli("rescue", stray.id, "--live", "--to", "shop").stdout
     terminal.expect("Moved to shop")
     stray.assert_has_memory(stray.turn("second"))

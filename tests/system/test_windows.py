@@ -186,7 +186,7 @@ def test_a_toasts_button_reaches_its_action_through_the_link_scheme_and_uninstal
         buttons = ElementTree.fromstring(until(lambda: shown)[0]).iter("action")
         until(system.current().is_registered)
         with the_users_scheme_in_force("tray-sentry-trial"):
-            os.startfile(next(b.get("arguments") for b in buttons if b.get("content") == "Allow this folder"))
+            os.startfile(next(b.get("arguments") for b in buttons if b.get("content") == "Don't warn here"))
         until(lambda: "always_ok_dirs" in text_once_readable(world.config))
         ctypes.windll.user32.SendMessageW(ctypes.c_void_p(icon._hwnd), 0x16, 1, 0)  # The user logs off.
         assert not icon._setup_thread.is_alive()

@@ -23,6 +23,7 @@ from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.destination import Choice
 from tray_sentry.sessions.session import MAX_ANNOUNCED, Group, Session
 
+ALLOW_LABEL = "Don't warn here"
 Selection = list[Group]
 """Misplaced sessions by folder. A group that lists no sessions stands for all recent ones of its folder."""
 
@@ -173,7 +174,7 @@ def _cancel_moves(catalog: Catalog, selection: Selection) -> Result:
 def _label_of_allow(selection: Selection) -> str:
     if len(selection) > 1 or _has_scratch(selection):
         return "Don't warn in these"
-    return "Don't warn here"
+    return ALLOW_LABEL
 
 
 def _allow(catalog: Catalog, selection: Selection) -> Result:

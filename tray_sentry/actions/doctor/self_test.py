@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tray_sentry import __version__, system
-from tray_sentry.actions import folders, processes
+from tray_sentry.actions import folders, offers, processes
 from tray_sentry.actions.demo import scratch_home
 from tray_sentry.actions.demo.show import DemoStore
 from tray_sentry.actions.doctor.check import FAILED, OFF, OK, Check, Status
@@ -26,7 +26,6 @@ from tray_sentry.state import heartbeat
 from tray_sentry.system.processes import spawn
 
 Outcome = tuple[Status, str]
-_BUTTON = "Allow this folder"
 _PYTHONS = {"windowsapps": "Microsoft Store", "homebrew": "Homebrew", "cellar": "Homebrew", "conda": "conda"}
 _PATH = re.compile(r"""(?<![\w~.])(?:[A-Za-z]:[\\/]|\\\\|/(?=[\w.-]+/))[^"'`:\n]*""")
 
@@ -169,7 +168,7 @@ class _SelfTest:
         if not self._children:
             return OFF, "There is no desktop here."
         self._store.add_session(self._wrong, "Another stray")
-        ask(f'A notification should appear now. Press its button "{_BUTTON}".')
+        ask(f'A notification should appear now. Press its button "{offers.ALLOW_LABEL}".')
         config = Path(self._catalog.main.config.path)
         if _wait_for(lambda: "always_ok_dirs" in json.loads(config.read_bytes()), patience):
             return OK, "It appeared, and its button worked."
