@@ -82,6 +82,16 @@ def test_a_monorepos_packages_are_no_fault(world, homes):
     assert memory_check(world)["ok"]
 
 
+@pytest.mark.parametrize("sign", ["build.gradle", "Shop.sln", "mix.exs", "packages/{}/go.mod", "packages/{}/{}.csproj"])
+def test_a_monorepo_is_known_by_any_build_file_at_its_top_or_in_its_packages(world, sign):
+    root = world.project("mono", a="")
+    for name in ("web", "api", "db"):
+        world.session(world.write(root / "packages" / name / "CLAUDE.md").parent)
+        world.write(root / sign.replace("{}", name))
+    world.configure(root / "packages/*")
+    assert "shared-memory" not in kinds(world)
+
+
 @pytest.mark.parametrize("sign", [".git", "CLAUDE.md"])
 @pytest.mark.parametrize("agents_have", ["notes", "instructions"])
 def test_a_new_folder_beside_18_homes_is_a_home(world, sign, agents_have):

@@ -38,7 +38,7 @@ def test_a_base_is_read_and_not_changed_also_without_the_plugin(world, claude):
     world.automatic()
     shop, blog = world.project("shop", rules="RULES-TEXT"), world.project("blog", post="")
     setup(world, "--no-plugin")
-    base = world.folder("user/Sync [work]") / "shop"
+    base = world.folder("user/Sync [work] (a\\b)") / "shop"
     world.cli("share-memory", shop, "--in", base, "--yes")
     world.cli("share-memory", blog, "--with", shop, "--read-only", "--yes")
     own = memory_of(world, blog) / "new.md"

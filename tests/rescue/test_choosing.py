@@ -94,7 +94,7 @@ def test_notes_that_were_poured_together_come_apart_again(world):
     world.write(shared / "later.md", "whose?")
     assert "nothing shows whose: 1 note" in change(world, "own-memory", *agents)
     assert [notes_of(world, agent) for agent in agents] == [own_notes(agent) | {"same": "equal"} for agent in agents]
-    assert sorted(os.listdir(shared)) == ["MEMORY.md", "later.md", "same.md"]
+    assert sorted(os.listdir(shared)) == ["MEMORY.md", "later.md"]
 
 
 @pytest.mark.parametrize("who_leaves", [0, 1], ids=["owner", "newcomer"])

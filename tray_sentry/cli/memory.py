@@ -33,7 +33,7 @@ def own_memory(folders: tuple[str, ...], dry_run: bool, yes: bool) -> None:
 
 
 @click.command("share-memory")
-@click.argument("folder", type=PROJECT, default=".", metavar="[DIR]")
+@click.argument("folder", type=PROJECT, required=False, metavar="[DIR]")
 @click.option(
     "--with",
     "other",
@@ -45,7 +45,9 @@ def own_memory(folders: tuple[str, ...], dry_run: bool, yes: bool) -> None:
 @click.option("--in", "target", type=FOLDER, metavar="FOLDER", help="Keep the memory in FOLDER, such as a synced one.")
 @dry_run_option
 @yes_option
-def share_memory(folder: str, other: str | None, read_only: bool, target: str | None, dry_run: bool, yes: bool) -> None:
+def share_memory(
+    folder: str | None, other: str | None, read_only: bool, target: str | None, dry_run: bool, yes: bool
+) -> None:
     """Make a project use another's memory, or one in a synced folder.
 
     With no option, a second clone gets the first one's memory, and a project whose own notes are no longer loaded adds
@@ -60,11 +62,15 @@ def share_memory(folder: str, other: str | None, read_only: bool, target: str | 
     moving.settle_interrupted(yes, dry_run)
     catalog = open_catalog(persistent=False)
     names = names_in(catalog)
+    typed = "." if folder is None else folder
     if other:
-        folders = memories.folders_meant(catalog, names, [folder])
+        if folder is None:
+            folders = [memories.project_here(catalog, names)]
+        else:
+            folders = memories.folders_meant(catalog, names, [folder])
         preview = memories.preview_with(catalog, folders, memories.other_meant(catalog, names, other), read_only)
     elif target:
-        preview = memories.preview_in(catalog, names.folder(folder), absolute(target))
+        preview = memories.preview_in(catalog, names.folder(typed), absolute(target))
     else:
-        preview = memories.preview_cure(catalog, names.folder(folder))
+        preview = memories.preview_cure(catalog, names.folder(typed))
     _carry_out(catalog, preview, yes, dry_run)

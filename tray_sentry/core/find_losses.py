@@ -97,10 +97,13 @@ def _missing_folder(place: Place, choice: MemoryChoice, is_in_force: bool) -> st
     """Claude Code makes a missing one anew, and empty, without a word."""
     layout = place.layout
     assert place.memory_dir is not None
-    if is_in_force and choice.way == memory_choices.IN_FOLDER:
-        is_emptied = choice.note_count > 0 and not place.count_notes() and not layout.disk.hangs(place.memory_dir)
-        if is_emptied or _is_gone(layout, place.memory_dir):
+    if is_in_force and choice.way in (memory_choices.IN_FOLDER, memory_choices.SHARED):
+        has_brought_notes = any(notes.CHECKPOINT_PREFIX not in name for name in choice.brought)
+        had_notes = choice.note_count > 0 or has_brought_notes
+        if had_notes and not place.count_notes() and not layout.disk.hangs(place.memory_dir):
             return place.memory_dir
+    if is_in_force and choice.way == memory_choices.IN_FOLDER and _is_gone(layout, place.memory_dir):
+        return place.memory_dir
     if place.memory_is_set and not is_in_force and _is_far_from_there(layout, place.memory_dir):
         return place.memory_dir
     if place.base_dir and _is_gone(layout, place.base_dir):

@@ -9,10 +9,11 @@ from tray_sentry.claude import foreign
 from tray_sentry.claude.projects import is_link
 from tray_sentry.core import local_settings, memory_choices, notes
 from tray_sentry.core.claude_settings import MEMORY_SETTING
+from tray_sentry.core.commands import path_word
 from tray_sentry.core.disk import PRESENT
 from tray_sentry.core.layout import MEMORY_FOLDER, Place
 from tray_sentry.core.memory_choices import MemoryChoice
-from tray_sentry.core.text import listed, short_path
+from tray_sentry.core.text import counted, listed, short_path
 from tray_sentry.errors import NotAFolder, Refused
 from tray_sentry.rescue import move_notes
 from tray_sentry.rescue.move_entries import Transfer
@@ -98,6 +99,10 @@ class Choosing:
         by_path = {place.path: place for place in [*self.profile.homes.all(), *chosen]}
         return [place for place in by_path.values() if place.presence == PRESENT]
 
+    def was_chosen(self, place: Place) -> bool:
+        """Whether anything was chosen for it before this plan."""
+        return any(stored.folder == place.path for stored in self.stored_choices)
+
     def id_of(self, memory_dir: str) -> str:
         return self.layout.flavour.fold(self.layout.real_folder(memory_dir))
 
@@ -139,16 +144,33 @@ class Choosing:
             moves += whole_memory(choice.memory_dir, target, is_copy=choice.way == memory_choices.IN_FOLDER)
         if choice.way != memory_choices.SEPARATE and not is_link(own) and not self.namesakes(place):
             moves += whole_memory(own, target)
+        if by_hand := self._chosen_by_hand(place):
+            moves += whole_memory(by_hand, target, is_copy=True)
         return moves
+
+    def _chosen_by_hand(self, place: Place) -> str:
+        """The folder outside the store that its own setting or link names, if no other project uses that."""
+        if not place.memory_dir or self.bucket_of(place.memory_dir):
+            return ""
+        recorded = self.choice(place.path).memory_dir
+        if recorded and self.id_of(recorded) == place.memory_id:
+            return ""
+        if place.memory_is_set:
+            is_its_choice = bool(local_settings.memory_set_in(self.layout, place.path))
+        else:
+            is_its_choice = place.memory_is_chosen and place.memory_root == place.path
+        others = [other for other in self.places if place.path not in (other.path, other.memory_root)]
+        if not is_its_choice or any(other.memory_id == place.memory_id for other in others):
+            return ""
+        return os.path.realpath(place.memory_dir)
 
     def _brought_notes(self, choice: MemoryChoice, target: str) -> list[NoteMove]:
         source = choice.brought_to
         if not source or is_same_folder(source, target):
             return []
         needed_by_others = set(choice.twins)
-        for other in self.stored_choices:
-            if other.folder != choice.folder and other.brought_to == source:
-                needed_by_others.update(other.brought)
+        for other in self._fellow_guests(choice):
+            needed_by_others.update(other.brought)
         may_take = self.is_only_here(source)
         target = os.path.realpath(target)
         moves = []
@@ -161,6 +183,31 @@ class Choosing:
         if choice.brought_lines and os.path.isfile(index):
             moves.append(NoteMove(index, source, target, is_copy=not may_take, only=tuple(choice.brought_lines)))
         return moves
+
+    def _fellow_guests(self, choice: MemoryChoice) -> list[MemoryChoice]:
+        """The others whose notes were merged into the same memory, and are still there by then."""
+        others = [self.choice(stored.folder) for stored in self.stored_choices if stored.folder != choice.folder]
+        return [other for other in others if other.brought_to and other.brought_to == choice.brought_to]
+
+    def take_back(self, choice: MemoryChoice) -> None:
+        """After `own_notes`. A note that it leaves only because another brought it too is that one's from now on."""
+        for name in set(choice.brought) - set(choice.twins):
+            for other in self._fellow_guests(choice):
+                if name in other.twins:
+                    other.twins.remove(name)
+                    break
+        choice.forget_brought()
+
+    def say_what_stays(self, memory_dirs: list[str]) -> None:
+        """Of the memories that folders stop using."""
+        taken = {os.path.realpath(move.path) for move in self.moves}
+        for memory_dir in dict.fromkeys(memory_dirs):
+            staying = [path for path in notes.notes_in(memory_dir) if os.path.realpath(path) not in taken]
+            if staying:
+                self.plan.warnings.append(
+                    f"Left in {short_path(memory_dir)}, since nothing shows whose: {counted(len(staying), 'note')}. "
+                    "`tray-sentry rescue --note FILE --to HOME` moves one."
+                )
 
     # Settings that overrule each other
 
@@ -181,9 +228,12 @@ class Choosing:
 
     def obstacle(self, folder: str) -> str:
         """Why its settings cannot do what is planned, if they cannot."""
+        return self._memory_obstacle(folder) or self._base_obstacle(folder) or self.settings(folder).obstacle()
+
+    def _memory_obstacle(self, folder: str) -> str:
         settings = self.settings(folder)
         if not settings.memory_dir:
-            return settings.obstacle()
+            return ""
         root = self.profile.checker.place(folder).memory_root
         at_the_root = self._memory_set_in(root) if root not in (folder, self.layout.disk.user_dir) else ""
         if at_the_root and at_the_root != settings.memory_dir:
@@ -191,14 +241,49 @@ class Choosing:
                 f"{short_path(folder)} cannot have another memory than its repository, because the local settings of "
                 f"{short_path(root)} set {MEMORY_SETTING} for all in it. Take that out first."
             )
-        inside = [place.path for place in self.places if place.memory_root == folder and place.path != folder]
-        overruled = [path for path in inside if self._memory_set_in(path) not in ("", settings.memory_dir)]
+        overruled = [
+            path for path in self._homes_in(folder) if self._memory_set_in(path) not in ("", settings.memory_dir)
+        ]
         if overruled and settings.changes and folder != self.layout.disk.user_dir:
             return (
                 f"{short_path(folder)} is a repository, so its setting would take away the memory of "
                 f"{some_of(overruled)}. Use a folder that holds no other home."
             )
-        return settings.obstacle()
+        return ""
+
+    def _homes_in(self, repository: str) -> list[str]:
+        return [place.path for place in self.places if place.memory_root == repository and place.path != repository]
+
+    def _base_set_in(self, folder: str) -> str:
+        """By then."""
+        if folder in self._pending.settings:
+            return self._pending.settings[folder].base_dir or ""
+        return local_settings.base_set_in(self.layout, folder)
+
+    def _base_obstacle(self, folder: str) -> str:
+        settings = self.settings(folder)
+        user_dir = self.layout.disk.user_dir
+        if not settings.changes or folder == user_dir:
+            return ""
+        overruled = [path for path in self._homes_in(folder) if self._base_set_in(path) not in ("", settings.base_dir)]
+        if settings.base_dir and overruled:
+            return (
+                f"{short_path(folder)} is a repository, so its setting would take away the base of "
+                f"{some_of(overruled)}. Use a folder that holds no other home."
+            )
+        root = self.profile.checker.place(folder).memory_root
+        at_the_root = self._base_set_in(root) if root not in (folder, user_dir) else ""
+        if not at_the_root:
+            return ""
+        why = (
+            f"{short_path(root)} has {short_path(at_the_root)} as a base for all in it. "
+            f"`tray-sentry own-memory {path_word(root)}` ends that."
+        )
+        if settings.base_dir and settings.base_dir != at_the_root:
+            return f"{short_path(folder)} cannot have another base than its repository: {why}"
+        if settings.memory_dir and self.id_of(settings.memory_dir) == self.id_of(at_the_root):
+            return f"{short_path(folder)} could not save notes there: {why}"
+        return ""
 
     # The plan
 

@@ -3,10 +3,10 @@
 import os
 
 from tray_sentry.claude.projects import is_link
-from tray_sentry.core import identity, local_settings, memory_choices, notes, rule
+from tray_sentry.core import identity, local_settings, memory_choices, rule
 from tray_sentry.core.commands import path_word
 from tray_sentry.core.layout import SLUG_LENGTH, Place, dashed
-from tray_sentry.core.text import counted, short_path
+from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused
 from tray_sentry.rescue.choosing import Choosing, some_of
 from tray_sentry.rescue.plan import Plan
@@ -19,16 +19,19 @@ def plan(profile: IndexedProfile, folders: list[str]) -> Plan:
     what = "a memory of its own" if len(folders) == 1 else "each a memory of its own"
     choosing = Choosing(profile, f"Give {some_of(folders)} {what}")
     places = {place.path: place for place in map(choosing.place, folders)}
-    for place in list(places.values()):
-        places |= {follower.path: follower for follower in _followers(choosing, place)}
+    named = list(places.values())
+    for place in named:
+        for follower in _followers(choosing, place):
+            places.setdefault(follower.path, follower)
 
     done: list[Place] = []
     for place in sorted(places.values(), key=lambda each: len(each.key)):  # A repository's settings count most.
         keeps_the_bucket = not any(other in done for other in choosing.namesakes(place)) and _is_first(
             choosing, place, places
         )
-        choosing.settings(place.path).base_dir = None
-        choosing.choice(place.path).base_dir = ""
+        if place in named:
+            choosing.settings(place.path).base_dir = None
+            choosing.choice(place.path).base_dir = ""
         if obstacle := set_apart(choosing, place, keeps_the_bucket):
             choosing.plan.failures.append(obstacle)
         else:
@@ -36,6 +39,7 @@ def plan(profile: IndexedProfile, folders: list[str]) -> Plan:
     if not done:
         raise Refused("\n".join(choosing.plan.failures))
     _say_what_stays(choosing, done)
+    _point_out_a_common_base(choosing, done)
     choosing.move_notes()
     return choosing.finish()
 
@@ -73,7 +77,7 @@ def set_apart(choosing: Choosing, place: Place, keeps_the_bucket: bool) -> str:
         choosing.leave_out(place.path)
         return obstacle
     choice.note_count = 0
-    choice.forget_brought()
+    choosing.take_back(choice)
     choosing.moves += moves
     if choosing.settings(place.path).memory_dir:  # So that a relink finds it, even before the first note.
         choosing.planner.make_folder(os.path.realpath(memory_dir))
@@ -104,15 +108,27 @@ def _warn_unless_a_home(choosing: Choosing, place: Place) -> None:
 
 
 def _say_what_stays(choosing: Choosing, places: list[Place]) -> None:
-    taken = {os.path.realpath(move.path) for move in choosing.moves}
     left = []
     for place in places:
         if place.memory_dir and not is_same_folder(place.memory_dir, choosing.choice(place.path).memory_dir):
             left.append(place.memory_dir)
-    for memory_dir in dict.fromkeys(left):
-        staying = [path for path in notes.notes_in(memory_dir) if os.path.realpath(path) not in taken]
-        if staying:
+    choosing.say_what_stays(left)
+
+
+def _point_out_a_common_base(choosing: Choosing, places: list[Place]) -> None:
+    """A new agent would otherwise go without what those beside it read."""
+    parent = choosing.layout.flavour.parent
+    paths = {place.path for place in places}
+    for place in places:
+        beside = [other for other in choosing.places if parent(other.path) == parent(place.path)]
+        bases = [other.base_dir for other in beside if other.path not in paths]
+        if len(bases) < 2 or len(set(bases)) > 1 or not bases[0] or choosing.was_chosen(place):
+            continue
+        candidates = [choosing.profile.checker.place(place.memory_root), *choosing.places]
+        owners = [owner for owner in candidates if owner.memory_id == choosing.id_of(bases[0])]
+        if owners and owners[0].path != place.path:
+            owner = owners[0].path
             choosing.plan.warnings.append(
-                f"Left in {short_path(memory_dir)}, since nothing shows whose: {counted(len(staying), 'note')}. "
-                "`tray-sentry rescue --note FILE --to HOME` moves one."
+                f"The folders beside it also read the memory of {short_path(owner)}. "
+                f"`tray-sentry share-memory {path_word(place.path)} --with {path_word(owner)} --read-only` adds that."
             )

@@ -37,7 +37,8 @@ def _rules_for(base_dir: str | None, flavour: Flavour) -> list[Rule]:
     path = base_dir.replace("\\", "/") if flavour.windows else base_dir
     if flavour.windows and has_drive(path):
         path = f"/{path[0].lower()}{path[2:]}"
-    pattern = "/" + re.sub(r"[][*\\]", r"\\\g<0>", path) + "/**"
+    path = path.replace("\\", "\\" * 4)  # It is unescaped twice: as a rule, and then as a pattern.
+    pattern = "/" + re.sub(r"[][*]", r"\\\g<0>", path) + "/**"
     return [Rule(["permissions", "allow"], f"Read({pattern})"), Rule(["permissions", "deny"], f"Edit({pattern})")]
 
 
@@ -151,6 +152,11 @@ class SettingsEdit:
         git_dir = self._git_dir()
         if not git_dir or _git(self.folder, "check-ignore", "--quiet", LOCAL_SETTINGS) is not None:
             return
+        if ignore_file := self._file_that_lets_it_in():
+            warning = f"{short_path(ignore_file)} lets git see {LOCAL_SETTINGS}. Add this line at its end: {_EXCLUDED}"
+            if warning not in planner.plan.warnings:
+                planner.plan.warnings.append(warning)
+            return
         exclude = os.path.join(git_dir, "info", "exclude")
         is_there = _EXCLUDED.encode() in (files.read_if_there(Path(exclude)) or b"").splitlines()
         if is_there or exclude in planner.appended_to:
@@ -161,6 +167,16 @@ class SettingsEdit:
             move_notes.append(planner, exclude, [_EXCLUDED.encode()])
             planner.plan.show(f"{short_path(exclude)}: keeps {LOCAL_SETTINGS} out of git")
         planner.appended_to.add(exclude)
+
+    def _file_that_lets_it_in(self) -> str:
+        """A `.gitignore` whose `!` line overrules `info/exclude`."""
+        match = _git(self.folder, "-c", "core.quotePath=false", "check-ignore", "--verbose", LOCAL_SETTINGS) or b""
+        found = re.match(r"(.*\.gitignore):\d+:!", os.fsdecode(match))
+        checkouts = self._layout.checkouts_around(self.folder)
+        if not found or not checkouts:
+            return ""
+        checkout, _ = checkouts[0]
+        return os.path.normpath(os.path.join(checkout, found[1]))
 
     def _git_dir(self) -> str:
         """That of the nearest repository, whose `info/exclude` jj obeys too. Empty outside one."""

@@ -103,6 +103,11 @@ class EditSettings(Step):
         self.added_rules = [Rule(*stored) for stored in self.added_rules]
         self.removed_rules = [Rule(*stored) for stored in self.removed_rules]
 
+    @property
+    def memory_dir(self) -> str | None:
+        """The memory folder that it newly sets."""
+        return next((value.after for value in self.values if value.route == [MEMORY_SETTING]), None)
+
     def apply(self) -> None:
         _change(self.path, self._edited, may_delete=False)
 

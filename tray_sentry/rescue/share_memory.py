@@ -1,14 +1,13 @@
-"""Planning for a folder to use another memory: a project's, a base beside its own, or one in a synced folder."""
+"""Planning for a folder to use another memory: a project's, or a base beside its own."""
 
 import os
 
-from tray_sentry.core import find_losses, local_settings, memory_choices, memory_loss, notes
+from tray_sentry.core import local_settings, memory_choices, memory_loss, notes
 from tray_sentry.core.commands import path_word
 from tray_sentry.core.layout import Place
 from tray_sentry.core.memory_loss import MemoryLoss
-from tray_sentry.core.paths import contains
 from tray_sentry.core.text import short_path
-from tray_sentry.errors import NotAFolder, Refused
+from tray_sentry.errors import Refused
 from tray_sentry.rescue import index_text, own_memory
 from tray_sentry.rescue.choosing import Choosing, some_of, whole_memory
 from tray_sentry.rescue.move_entries import Transfer
@@ -96,20 +95,28 @@ def with_other(profile: IndexedProfile, folders: list[str], other: str) -> Plan:
         choosing.moves += moves_by_place[place]
     if choosing.bucket_of(target):  # So that a relink of the other one finds it, even before the first note.
         choosing.planner.make_folder(os.path.realpath(target))
+    leaving = [place for place in moves_by_place if place.memory_id != choosing.id_of(target)]
+    choosing.say_what_stays([place.memory_dir for place in leaving if place.memory_dir])
     transfers = choosing.move_notes()
     for place, moves in moves_by_place.items():
-        if place.memory_id != choosing.id_of(target):
+        if place in leaving:
             for memory_dir in _own_memories(choosing, place):
-                _let_others_follow(choosing, memory_dir, target, memory_choices.SHARED, transfers)
-            choosing.choice(place.path).forget_brought()
+                let_others_follow(choosing, memory_dir, target, memory_choices.SHARED, transfers)
+            choosing.take_back(choosing.choice(place.path))
             choosing.point_at(place, target, memory_choices.SHARED)
+            choosing.choice(place.path).note_count = _notes_that_stay(choosing, target)
         elif place.memory_is_set and local_settings.memory_set_in(
             choosing.layout, place.path
         ):  # As after pasting the setting.
             choosing.note_down(place, target, memory_choices.SHARED)
         _note_what_it_brought(choosing, place, moves, transfers)
-        _drop_a_base_that_is_its_memory(choosing, place, target)
+        drop_a_base_that_is_its_memory(choosing, place, target)
     return choosing.finish()
+
+
+def _notes_that_stay(choosing: Choosing, memory_dir: str) -> int:
+    """Those of a memory in the store may leave with another project that shares it."""
+    return 0 if choosing.bucket_of(memory_dir) else notes.count_notes(memory_dir)
 
 
 def _all_but(choosing: Choosing, folders: list[str], other: str) -> list[Place]:
@@ -160,20 +167,20 @@ def _brought_by_others(choosing: Choosing, place: Place, memory_dir: str) -> set
     return names
 
 
-def _drop_a_base_that_is_its_memory(choosing: Choosing, place: Place, memory_dir: str) -> None:
+def drop_a_base_that_is_its_memory(choosing: Choosing, place: Place, memory_dir: str) -> None:
     """Its rule would keep Claude from saving any note."""
     if place.base_dir and choosing.id_of(place.base_dir) == choosing.id_of(memory_dir):
         choosing.settings(place.path).base_dir = None
         choosing.choice(place.path).base_dir = ""
 
 
-def _let_others_follow(choosing: Choosing, source: str, target: str, way: str, transfers: list[Transfer]) -> None:
+def let_others_follow(choosing: Choosing, source: str, target: str, way: str, transfers: list[Transfer]) -> None:
     """Those that use a memory which moves, or have it as their base."""
     source_id = choosing.id_of(source)
     real_target = os.path.realpath(target)
     for follower in choosing.pointing_at(source):
         choosing.point_at(follower, target, way)
-        _drop_a_base_that_is_its_memory(choosing, follower, target)
+        drop_a_base_that_is_its_memory(choosing, follower, target)
     for reader in choosing.places:
         base_dir = local_settings.base_set_in(choosing.layout, reader.path)
         if base_dir and choosing.id_of(base_dir) == source_id:
@@ -181,15 +188,18 @@ def _let_others_follow(choosing: Choosing, source: str, target: str, way: str, t
             choosing.settings(reader.path).base_dir = None if is_its_own else real_target
             choosing.choice(reader.path).base_dir = "" if is_its_own else real_target
     renames = {}
+    merged: set[str] = set()
     for transfer in transfers:
         if choosing.id_of(transfer.source_dir) == source_id:
             renames = transfer.renames
+            merged = transfer.merged
     for stored in choosing.stored_choices:
         if stored.brought_to and choosing.id_of(stored.brought_to) == source_id:
             choice = choosing.choice(stored.folder)
             choice.brought_to = real_target
             choice.brought = {renames.get(name, name): earlier for name, earlier in stored.brought.items()}
-            choice.twins = [renames.get(name, name) for name in stored.twins]
+            twins = {renames.get(name, name) for name in stored.twins}
+            choice.twins = sorted(twins | merged.intersection(choice.brought))
 
 
 # --read-only
@@ -232,94 +242,3 @@ def _refuse_to_lock_others_out(choosing: Choosing, place: Place, base_dir: str) 
         raise Refused(
             f"{short_path(place.path)} is a repository, so its rule would also keep {some_of(users)} from saving notes."
         )
-
-
-# --in
-
-
-def in_folder(profile: IndexedProfile, folder: str, target: str) -> Plan:
-    choosing = Choosing(profile, "")
-    place = _holder_of_its_memory(choosing, choosing.place(folder))
-    choosing.plan.title = f"Keep the memory of {short_path(place.path)} in {short_path(target)}"
-    _check_the_folder(choosing, place, target)
-    source = _memory_that_moves(choosing, place)
-    is_there_already = choosing.id_of(source) == choosing.id_of(target)
-    is_copy = not choosing.is_only_here(source) or bool(choosing.namesakes(place))
-    choosing.moves += whole_memory(source, target, is_copy)
-    choosing.moves += [move for move in _unloaded(choosing, place, target) if move.source_dir != source]
-    choosing.planner.make_folder(os.path.realpath(target))
-    transfers = choosing.move_notes()
-
-    arriving = {name for transfer in transfers for name in transfer.new_names.values()}
-    note_count = len(arriving.union(notes.names_in(target)))
-    users = [place]
-    if not is_there_already:
-        users += [home for home in choosing.places if _has_by_default(choosing, home, source, place)]
-        users += choosing.pointing_at(source)
-        _let_others_follow(choosing, source, target, memory_choices.IN_FOLDER, transfers)
-    if is_copy and not is_there_already and notes.count_notes(source):
-        choosing.plan.warnings.append(f"{short_path(source)} keeps its notes, since others may use them.")
-    for user in users:
-        choosing.point_at(user, target, memory_choices.IN_FOLDER)
-        _drop_a_base_that_is_its_memory(choosing, user, target)
-        choice = choosing.choice(user.path)
-        choice.note_count = note_count
-        choice.forget_brought()
-    return choosing.finish()
-
-
-def _holder_of_its_memory(choosing: Choosing, place: Place) -> Place:
-    """A subfolder or a worktree has its repository's. One with notes of its own is meant itself."""
-    layout = choosing.layout
-    if local_settings.memory_set_in(layout, place.path) or layout.count_notes(layout.own_memory(place.path)):
-        return place
-    root = choosing.profile.checker.place(place.memory_root)
-    is_a_project = root.memory_id == place.memory_id and root.path != layout.disk.user_dir
-    return root if is_a_project else place
-
-
-def _memory_that_moves(choosing: Choosing, place: Place) -> str:
-    assert place.memory_dir is not None
-    if place.memory_is_chosen:
-        return place.memory_dir
-    return choosing.layout.own_memory(place.path)
-
-
-def _unloaded(choosing: Choosing, place: Place, target: str) -> list[NoteMove]:
-    if choosing.choice(place.path).way == memory_choices.SEPARATE or not find_losses.unloaded_notes(place):
-        return []
-    return whole_memory(choosing.layout.own_memory(place.path), target)
-
-
-def _has_by_default(choosing: Choosing, home: Place, memory_dir: str, besides: Place) -> bool:
-    """Whether it is the project that the memory belongs to."""
-    is_its_own = home.memory_root == home.path and not home.memory_is_chosen
-    return is_its_own and home.history_dir != besides.history_dir and home.memory_id == choosing.id_of(memory_dir)
-
-
-def _check_the_folder(choosing: Choosing, place: Place, target: str) -> None:
-    layout = choosing.layout
-    key = layout.flavour.key
-    real = os.path.realpath(target)
-    if os.path.lexists(target) and not os.path.isdir(target):
-        raise NotAFolder(target)
-    if not os.path.isdir(target) and not any(map(os.path.isdir, _folders_that_show_a_mount(choosing, target))):
-        raise NotAFolder(os.path.dirname(target))
-    for holder in (place.path, layout.disk.user_dir, layout.root):
-        if contains(key(real), key(os.path.realpath(holder))):
-            raise Refused(
-                f"{short_path(target)} holds {short_path(holder)}, and Claude may write freely in a memory folder. "
-                "Name a folder that is only for these notes."
-            )
-    assert place.memory_dir is not None
-    memory = key(os.path.realpath(place.memory_dir))
-    if memory != key(real) and (contains(memory, key(real)) or contains(key(real), memory)):
-        raise Refused(f"{short_path(target)} and {short_path(place.memory_dir)} lie one in the other.")
-    if checkouts := layout.checkouts_around(real, is_present=os.path.isdir(real)):
-        repository, _ = checkouts[0]
-        choosing.plan.warnings.append(f"That lies in the repository {short_path(repository)}, so git sees the notes.")
-
-
-def _folders_that_show_a_mount(choosing: Choosing, target: str) -> list[str]:
-    """A folder or two may be made. More than that is rather a mistake, or a disk that is not mounted."""
-    return choosing.layout.flavour.lineage(target)[1:-1][:2]

@@ -27,8 +27,22 @@ _OF_A_BUILD = (
     "settings.gradle.kts",
     "MODULE.bazel",
     "CMakeLists.txt",
+    "build.gradle",
+    "build.gradle.kts",
+    "build.sbt",
+    "WORKSPACE",
+    "WORKSPACE.bazel",
+    "meson.build",
+    "setup.py",
+    "Gemfile",
+    "composer.json",
+    "deno.json",
+    "mix.exs",
+    "pubspec.yaml",
+    "Package.swift",
 )
-"""With one of these at its top, a repository's folders are parts of one piece of software."""
+"""With one of these at its top, or in most of its homes, a repository's folders are parts of one piece of software."""
+_ENDINGS_OF_A_BUILD = (".sln", ".slnx", ".csproj", ".xcworkspace", ".xcodeproj", ".cabal")
 
 
 def _sharing_groups(facts: Facts) -> list[list[Start]]:
@@ -170,10 +184,17 @@ def _unrelated(facts: Facts, starts: list[Start], root: str, git: str) -> list[S
     return homes
 
 
+def _has_a_build_file(facts: Facts, folder: str) -> bool:
+    return any(name in _OF_A_BUILD or name.endswith(_ENDINGS_OF_A_BUILD) for name in facts.disk.names(folder))
+
+
 def _is_a_monorepo(facts: Facts, root: str, homes: list[Start]) -> bool:
     """Its packages share one memory on purpose. A row of homes is no monorepo for having its root added later."""
     flavour = facts.layout.flavour
-    if any(facts.disk.exists(flavour.join(root, name)) for name in _OF_A_BUILD):
+    if _has_a_build_file(facts, root):
+        return True
+    packages = [start for start in homes if _has_a_build_file(facts, start.place.path)]
+    if 2 * len(packages) > len(homes):
         return True
     if facts.profile.verdicts.assess(root).status != rule.HOME:
         return False
