@@ -56,14 +56,3 @@ def test_without_a_daemon_status_gives_up_by_itself(world):
     world.session(world.elsewhere)
     world.write(world.root / "down")
     assert "does not answer" in ask(world, "status", patience=2)["problems"][0]
-
-
-def test_the_icon_says_so_and_comes_back(world, desktop):
-    world.spawn(command(world, "run", "--login"))
-    until(lambda: desktop.icon_colours() == {"green"} and not heartbeat.read().is_reviewing)
-    down = world.write(world.root / "down")
-    world.session(world.home)
-    until(lambda: desktop.icon_colours() == {"grey"} and desktop.displayed())
-    assert desktop.tooltip() == "Not guarding: the watch is stuck"
-    down.unlink()
-    until(lambda: desktop.icon_colours() == {"green"} and not desktop.displayed())

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from tests.daemon import test_stalls
 from tests.support.desktop import ICON
 from tests.support.needs import program
 from tests.support.world import COMMAND, until
@@ -157,3 +158,14 @@ def test_the_tray_takes_over_from_a_service_that_started_without_a_desktop(world
     world.spawn([*COMMAND, "run", "--login"])
     until(desktop.icon_colours)
     assert service.wait(30) == 0
+
+
+def test_the_icon_says_when_the_watch_is_stuck_and_comes_back(world, desktop):
+    world.spawn(test_stalls.command(world, "run", "--login"))
+    until(lambda: desktop.icon_colours() == {"green"} and not heartbeat.read().is_reviewing)
+    down = world.write(world.root / "down")
+    world.session(world.home)
+    until(lambda: desktop.icon_colours() == {"grey"} and desktop.displayed())
+    assert desktop.tooltip() == "Not guarding: the watch is stuck"
+    down.unlink()
+    until(lambda: desktop.icon_colours() == {"green"} and not desktop.displayed())
