@@ -12,6 +12,7 @@ from tests.support.world import shown, snapshot, until
 from tray_sentry.actions import history
 from tray_sentry.core import layout
 from tray_sentry.core.paths import HOST
+from tray_sentry.core.text import day
 from tray_sentry.sessions.catalog import Catalog
 
 DAY = 86400
@@ -128,7 +129,7 @@ def test_a_file_that_is_committed_or_has_a_mistake_is_left_and_holds_back_no_oth
     broken = world.write(clone(world, "broken") / LOCAL, "{")
     fine = clone(world, "fine")
     said = world.cli("prefs", "keep_history", "on", code=1).stderr
-    assert "is committed or linked" in said
+    assert "is committed, so" in said
     assert "has a mistake" in said
     assert is_clean(world, committed)
     assert broken.read_text() == "{"
@@ -277,3 +278,137 @@ def test_the_override_stays_out_of_git_where_git_cannot_be_run(world, monkeypatc
         world.cli("prefs", "keep_history", "on")
     assert days_in(project / LOCAL) == 3650
     assert is_clean(world, project)
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_paused"),
+    [
+        ('{"model": 5}', False),
+        ('{"model": 5, "cleanupPeriodDays": 60}', True),
+        (days(0), True),
+        (days("7"), True),
+        (days(7.5), True),
+        ('{"desktopSessionCleanupPeriodDays": "x"}', True),
+        ('{"desktopSessionCleanupPeriodDays": 0}', False),
+    ],
+)
+def test_a_wrong_value_stops_the_cleanup_only_beside_a_limit(world, settings, is_paused):
+    world.write(world.settings, settings)
+    world.session(world.home, age=29 * DAY)
+    assert ("deletes nothing" in verdict(world)["message"]) == is_paused
+    assert len(findings(world, "expiring")) == (not is_paused)
+
+
+@pytest.mark.parametrize(
+    ("limit", "age", "is_warned"), [(14, 20, False), (14, 26, True), (60, 40, False), (60, 57, True)]
+)
+def test_the_desktop_apps_conversations_go_by_the_longer_of_the_two_limits(world, limit, age, is_warned):
+    world.write(world.settings, json.dumps({"desktopSessionCleanupPeriodDays": limit}))
+    world.session(world.home, age=age * DAY, entrypoint="claude-desktop")
+    assert f"Desktop app's go after {max(limit, 30)} days" in verdict(world)["message"]
+    found = findings(world, "expiring")
+    assert len(found) == is_warned
+    if is_warned:
+        assert f"from {day(time.time() + (max(limit, 30) - age) * DAY, time.time())} on" in found[0]["message"]
+    world.cli("prefs", "keep_history", "on")
+    world.session(world.home, age=100 * DAY, entrypoint="claude-desktop")
+    assert "delete 1 conversation" in world.cli("prefs", "keep_history", "off", code=1).stdout
+
+
+def test_a_raised_limit_that_is_lost_again_is_warned_of(world):
+    world.session(world.home, age=26 * DAY)
+    world.cli("dismiss", "--finding", findings(world, "expiring")[0]["id"])
+    world.cli("prefs", "keep_history", "on")
+    world.write(world.settings, '{"model": "from-dotfiles"}')
+    assert verdict(world)["status"] == "failed"
+    assert len(findings(world, "expiring")) == 1
+    world.cli("prefs", "keep_history", "off")
+    assert verdict(world)["status"] == "ok"
+    assert findings(world, "expiring") == []
+
+
+def test_settings_that_cannot_be_raised_are_not_called_on_and_the_warning_stays(world):
+    world.session(world.home, age=26 * DAY)
+    world.write(world.settings, "{}").chmod(0o444)
+    said = world.cli("prefs", "keep_history", "on", code=1).output
+    assert '"cleanupPeriodDays": 3650' in said
+    assert "years: on" not in said
+    assert len(findings(world, "expiring")) == 1
+
+
+def test_a_profile_that_is_added_later_keeps_its_history_too(world):
+    world.cli("profile", "add", first := world.folder("first"))
+    assert not (first / "settings.json").exists()
+    world.cli("prefs", "keep_history", "on")
+    world.cli("profile", "add", second := world.folder("second"))
+    assert days_in(second / "settings.json") == 3650
+
+
+def test_off_restores_a_file_that_was_raised_twice(world):
+    project = clone(world)
+    world.cli("prefs", "keep_history", "on")
+    world.write(world.settings, days(9999))
+    world.cli("prefs", "keep_history", "on")
+    assert days_in(project / LOCAL) == 9999
+    world.cli("prefs", "keep_history", "off")
+    assert not (project / LOCAL).exists()
+
+
+def test_a_dismissal_does_not_keep_the_hook_from_overriding(world):
+    world.automatic()
+    project = clone(world)
+    world.cli("dismiss", "--finding", findings(world, "short-history")[0]["id"])
+    world.cli("prefs", "keep_history", "on")
+    world.git(project, "clean", "-xdf")
+    world.hook(project)
+    until((project / LOCAL).exists)
+
+
+@pytest.mark.parametrize("config", ["{", "{}"])
+def test_the_hook_guards_the_history_whatever_the_config_holds(world, config):
+    world.write(world.config, config)
+    assert "deletes every project's conversations" in world.hook(clone(world))["systemMessage"]
+
+
+@pytest.mark.parametrize("start", ["clone", "clone/sub", "feature"])
+def test_the_finding_stands_under_its_project(world, start):
+    project = world.project("clone")
+    world.configure(project)
+    world.git(project, "worktree", "add", project.parent / "feature")
+    world.session(world.write(project.parent / start / SHARED, days(7)).parents[1])
+    (finding,) = findings(world, "short-history")
+    (row,) = [row for row in world.json("projects") if row["path"] == str(project)]
+    assert row["findings"].count(finding["id"]) == 1
+
+
+def test_the_override_stays_out_of_a_repository_of_jj(world):
+    project = world.write(world.user / "code/jj" / SHARED, days(7)).parents[1]
+    world.write(project / ".jj/repo/store/git_target", "git")
+    world.folder(project / ".jj/repo/store/git")
+    world.session(project)
+    world.cli("prefs", "keep_history", "on")
+    assert LOCAL in (project / ".jj/repo/store/git/info/exclude").read_text()
+
+
+def test_a_read_only_exclude_file_is_left_and_does_not_cost_the_history(world):
+    project = clone(world)
+    exclude = world.write(project / ".git/info/exclude", "# mine\n")
+    exclude.chmod(0o444)
+    assert f"Add this line yourself: **/{LOCAL}" in world.cli("prefs", "keep_history", "on", code=1).stderr
+    assert exclude.read_text() == "# mine\n"
+    assert days_in(project / LOCAL) == 3650
+
+
+def test_off_waits_until_a_mistake_in_the_settings_is_corrected(world):
+    project = clone(world)
+    world.cli("prefs", "keep_history", "on")
+    world.write(world.settings, world.settings.read_text() + ",")
+    assert "has a mistake" in world.cli("prefs", "keep_history", "off", code=1).stderr
+    assert days_in(project / LOCAL) == 3650
+
+
+def test_a_gitignore_that_lets_the_override_in_is_named(world):
+    project = clone(world)
+    world.write(project / ".gitignore", "!.claude/**\n")
+    assert f"{shown(project / '.gitignore')} lets git see" in world.cli("prefs", "keep_history", "on", code=1).stderr
+    assert days_in(project / LOCAL) == 3650

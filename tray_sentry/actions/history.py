@@ -1,10 +1,11 @@
 """Keeping conversations from Claude Code's cleanup. It only changes settings, and makes no copies."""
 
+import os
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tray_sentry.actions.result import Result
+from tray_sentry.actions.result import Result, outcome_of_turning
 from tray_sentry.claude.profile import all_layouts, layout_for
 from tray_sentry.core import claude_settings, history
 from tray_sentry.core.history import DAY, LONG_DAYS, Limits
@@ -83,14 +84,19 @@ def offer(catalog: Catalog) -> str:
 # On
 
 
+def _raise_in(layouts: list[Layout]) -> list[str]:
+    """Returns what failed."""
+    unmanaged = [layout for layout in layouts if Limits(layout).of_profile.source != history.MANAGED]
+    paths = [Path(layout.settings_file) for layout in unmanaged]
+    return failures_of(paths, lambda path: history_settings.raise_to(path, LONG_DAYS))
+
+
 def keep(catalog: Catalog) -> Result:
     """In every profile, and against every known project."""
     if not is_kept():
         _refuse_if_managed()
     prefs.update(keep_history=True, keep_history_asked=True)
-    layouts = [layout for layout in _local_layouts() if Limits(layout).of_profile.source != history.MANAGED]
-    paths = [Path(layout.settings_file) for layout in layouts]
-    failures = failures_of(paths, lambda path: history_settings.raise_to(path, LONG_DAYS))
+    failures = _raise_in(_local_layouts())
 
     days_by_folder: dict[str, int] = {}
     for profile in _local_profiles(catalog.refresh()):
@@ -109,7 +115,15 @@ def keep(catalog: Catalog) -> Result:
     failures += failures_of(days_by_folder, override)
     for profile in catalog.answering:
         profile.forget_verdicts()
-    return Result(f"{LABEL}: on.", remarks, failures=failures)
+    return Result(outcome_of_turning(LABEL, True, failures), remarks, failures=failures)
+
+
+def follow_profile(root: str) -> list[str]:
+    """A profile that is added while it is on is kept too. Returns what failed."""
+    if not (prefs.load().keep_history and is_kept()):
+        return []
+    layouts = [layout for layout in _local_layouts() if os.path.realpath(layout.root) == os.path.realpath(root)]
+    return _raise_in(layouts)
 
 
 def keep_apart(catalog: Catalog) -> Result:
@@ -136,6 +150,8 @@ def _edits_to_stop() -> list[_Edit]:
     edits = []
     for path in dict.fromkeys([*history_settings.raised_files(), *users]):
         before = files.read_if_there(path)
+        if before and path in users:  # What would be deleted cannot be told.
+            history_settings.refuse_a_mistake(path, before)
         after = history_settings.as_taken_back(path, before)
         if after and path in users and claude_settings.days_kept(after) >= LONG_DAYS:
             after = history_settings.without_limit(path, after)
@@ -172,7 +188,7 @@ def stop_keeping(catalog: Catalog) -> Result:
     catalog.main.forget_verdicts()
     days = RealLimit(catalog.main).shortest.days
     remark = f"Claude Code deletes a conversation {counted(days, 'day')} after its last use."
-    return Result(f"{LABEL}: off.", [remark], failures=failures)
+    return Result(outcome_of_turning(LABEL, False, failures), [remark], failures=failures)
 
 
 def switch(catalog: Catalog, on: bool) -> Result:

@@ -27,6 +27,13 @@ class Result:
         return " ".join([self.message, *self.warnings, *self.failures]).strip()
 
 
+def outcome_of_turning(label: str, on: bool, failures: list[str]) -> str:
+    position = "on" if on else "off"
+    if failures:
+        return f"{label}: not yet {position} everywhere."
+    return f"{label}: {position}."
+
+
 def joined(results: list[Result]) -> Result:
     messages = dict.fromkeys(result.message for result in results if result.message)
     warnings = [warning for result in results for warning in result.warnings]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tray_sentry.actions import folders, history
-from tray_sentry.actions.result import Result
+from tray_sentry.actions.result import Result, outcome_of_turning
 from tray_sentry.claude.profile import all_layouts
 from tray_sentry.core.text import day_and_time, short_path
 from tray_sentry.errors import NotAFolder, Refused
@@ -118,8 +118,7 @@ def cost_of_turning(catalog: Catalog, name: str, on: bool) -> str:
 def turn(catalog: Catalog, name: str, on: bool) -> Result:
     switch = SWITCHES[name]
     result = switch.set(catalog, on) or Result("")
-    position = "on" if on else "off"
-    return dataclasses.replace(result, message=f"{switch.label}: {position}.")
+    return dataclasses.replace(result, message=outcome_of_turning(switch.label, on, result.failures))
 
 
 def snoozed_text(until: float, now: float) -> str:
@@ -149,7 +148,7 @@ def add_profile(root: str) -> Result:
     if not os.path.isdir(root):
         raise NotAFolder(root)
     set_profiles([*prefs.load().profiles, root])
-    return Result(f"Also watching {short_path(root)}.")
+    return Result(f"Also watching {short_path(root)}.", failures=history.follow_profile(root))
 
 
 def remove_profile(root: str) -> Result:

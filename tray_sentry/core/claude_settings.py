@@ -14,6 +14,7 @@ BASE_VARIABLE = "TRAY_SENTRY_BASE_MEMORY"
 _YES = ("1", "true", "yes", "on")
 _NO = ("0", "false", "no", "off")
 KEPT_DAYS = "cleanupPeriodDays"
+DESKTOP_DAYS = "desktopSessionCleanupPeriodDays"
 _MAX_DAYS = 100_000
 _KEYS_BY_TYPE = {
     str: ("apiKeyHelper", "autoMemoryDirectory", "language", "model", "outputStyle"),
@@ -41,15 +42,17 @@ def wrong_value(settings: "dict[str, Any]") -> tuple[list[str], str] | None:
     for key in ("allow", "ask", "deny"):
         if key in permissions and not isinstance(permissions[key], list):
             return ["permissions", key], "a list"
-    if KEPT_DAYS in settings and not _is_whole_and_positive(settings[KEPT_DAYS]):
+    if KEPT_DAYS in settings and not _is_whole(settings[KEPT_DAYS], at_least=1):
         return [KEPT_DAYS], "a whole number above 0"
+    if DESKTOP_DAYS in settings and not _is_whole(settings[DESKTOP_DAYS], at_least=0):
+        return [DESKTOP_DAYS], "a whole number, 0 or above"
     return None
 
 
-def _is_whole_and_positive(value: object) -> bool:
+def _is_whole(value: object, at_least: int) -> bool:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return False
-    return value > 0 and value % 1 == 0
+    return value >= at_least and value % 1 == 0
 
 
 def parse(data: bytes) -> "dict[str, Any]":
@@ -64,11 +67,18 @@ def is_ignored(data: bytes) -> bool:
     return not (is_empty or parse(data))
 
 
-def days_kept(data: bytes) -> int:
+def stops_the_cleanup(data: bytes) -> bool:
+    """A mistake does so where it may hide a limit. A wrong value in a file that sets none does not."""
+    settings = load_strict_object(data)
+    may_hide_a_limit = not settings or KEPT_DAYS in settings or DESKTOP_DAYS in settings
+    return may_hide_a_limit and is_ignored(data)
+
+
+def days_kept(data: bytes, key: str = KEPT_DAYS) -> int:
     """How long after its last use Claude Code deletes a conversation. 0 if this file does not say."""
-    if KEPT_DAYS.encode() not in data:
+    if key.encode() not in data:
         return 0
-    days = parse(data).get(KEPT_DAYS, 0)
+    days = parse(data).get(key, 0)
     return int(min(days, _MAX_DAYS))
 
 

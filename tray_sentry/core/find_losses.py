@@ -29,7 +29,7 @@ def unloaded_notes(place: Place) -> list[str]:
     loaded = place.memory_dir
     if loaded is None or loaded == own or not layout.count_notes(own):
         return []
-    paths = layout.notes_in(own) or [os.path.join(own, notes.INDEX)]
+    paths = notes.without_checkpoints(layout.notes_in(own)) or [os.path.join(own, notes.INDEX)]
 
     def missing_from(memory_dir: str) -> list[str]:
         return [path for path in paths if not _is_kept_in(memory_dir + path.removeprefix(own), path)]

@@ -49,8 +49,11 @@ class Limits:
         self._instead = instead or {}
         self.of_profile = self._managed() or self._users() or Limit(DEFAULT_DAYS, DEFAULT)
         """What holds wherever no project has a say."""
-        self.is_paused = claude_settings.is_ignored(layout.user_settings()) and self.of_profile.source != MANAGED
-        """Claude Code deletes nothing while the user's settings have a mistake."""
+        user_settings = layout.user_settings()
+        self.is_paused = claude_settings.stops_the_cleanup(user_settings) and self.of_profile.source != MANAGED
+        """Claude Code deletes nothing while a mistake in the user's settings may hide a limit."""
+        self.desktop_days = claude_settings.days_kept(user_settings, claude_settings.DESKTOP_DAYS)
+        """0 if the user has set no limit for the Desktop app's conversations. A project cannot."""
 
     def _read(self, path: str) -> bytes:
         disk = self._layout.disk
@@ -92,3 +95,7 @@ def cause_of(lowered: Limit) -> str:
         f"{short_path(lowered.file)}. A session there deletes every project's conversations "
         f"{counted(lowered.days, 'day')} after their last use."
     )
+
+
+def lapse_in(layout: Layout) -> str:
+    return f"You turned keep_history on, but {short_path(layout.settings_file)} sets no limit."

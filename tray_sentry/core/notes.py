@@ -40,11 +40,16 @@ def names_in(memory_dir: str) -> list[str]:
     return [os.path.relpath(path, memory_dir).replace(os.sep, "/") for path in notes_in(memory_dir)]
 
 
+def without_checkpoints(paths: list[str]) -> list[str]:
+    """Status files move with the notes, and count as none."""
+    return [path for path in paths if not _day_of_checkpoint(os.path.basename(path))]
+
+
 def count_notes(memory_dir: str | None) -> int:
     """Checkpoints do not count. An index with no notes beside it counts as one, since some keep everything in it."""
     if memory_dir is None:
         return 0
-    if found := [path for path in notes_in(memory_dir) if not _day_of_checkpoint(os.path.basename(path))]:
+    if found := without_checkpoints(notes_in(memory_dir)):
         return len(found)
     lines = index_as_claude_reads_it(memory_dir).split(b"\n")
     lines = [line for line in lines if CHECKPOINT_PREFIX.encode() not in line]

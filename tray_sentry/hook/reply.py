@@ -73,11 +73,14 @@ def _reply(event: Event, layout: Layout, own: OwnFiles, prefs: Prefs, may_warn: 
     try:
         checker = FolderChecker.load(layout, own, prefs)
     except ConfigError as error:
-        return Reply(for_person=messages.config_line(error))
+        about_history = _history_line(event, layout.place(layout.start_dir(where.folder)), own, prefs)
+        return Reply(for_person=" ".join(filter(None, [messages.config_line(error), commands.runnable(about_history)])))
 
     names_another_memory = _may_name_another_memory(event, own)
     if not (checker.config.is_guarded or names_another_memory):
-        return Reply(for_model=_base_text(event, checker.place(layout.start_dir(where.folder))))
+        start = checker.place(layout.start_dir(where.folder))
+        about_history = _history_line(event, start, own, prefs)
+        return Reply(for_person=commands.runnable(about_history), for_model=_base_text(event, start))
     verdict = checker.verdict(where.folder)
     if where.memory_of != where.folder:
         verdict = rule.holding(verdict, checker.verdict(where.memory_of))

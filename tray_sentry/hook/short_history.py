@@ -17,8 +17,6 @@ def line(start: Place, own: OwnFiles, prefs: Prefs) -> str:
     if lowered is None:
         return ""
     Flags(own, flags.LOWERS_HISTORY).try_to_set(flags.bucket_name(start.layout.root, slug(start.path)), start.path)
-    if Flags(own, flags.SILENCED).is_set(lowered.key):
-        return ""
     if prefs.keep_history and limits.of_profile.days >= history.LONG_DAYS:
         _override(start, own)
         if limits.lowered_at(start) is None:
@@ -26,6 +24,8 @@ def line(start: Place, own: OwnFiles, prefs: Prefs) -> str:
                 f"{TAG} NOTE: {folder_name(start.path)} would have had all conversations deleted after "
                 f"{counted(lowered.days, 'day')}. That is now overridden, since keep_history is on."
             )
+    if Flags(own, flags.SILENCED).is_set(lowered.key):
+        return ""
     return f"{TAG} WARNING: {history.cause_of(lowered)} To keep them, run {history.KEEP_COMMAND} now."
 
 

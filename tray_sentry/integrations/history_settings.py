@@ -4,25 +4,28 @@ import json
 import os
 from pathlib import Path
 
+from tray_sentry.claude import local_settings
 from tray_sentry.core import claude_settings
 from tray_sentry.core.claude_settings import KEPT_DAYS
-from tray_sentry.core.layout import Place
+from tray_sentry.core.layout import LOCAL_SETTINGS, Place
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import Refused
 from tray_sentry.state import ledger
 from tray_sentry.storage import files, jsonedit
-from tray_sentry.system import processes
 
 _IN_LEDGER = "history"
 """By path: the number of days that a file had before and has now, and whether it existed."""
-_LOCAL_SETTINGS = ".claude/settings.local.json"
+
+
+def refuse_a_mistake(path: Path, data: bytes) -> None:
+    if claude_settings.is_ignored(data):
+        raise Refused(f"Claude Code ignores {short_path(str(path))}, because it has a mistake. Correct that first.")
 
 
 def _text_of(path: Path, data: bytes | None) -> str:
     if data is None or not data.strip():
         return "{}\n"
-    if claude_settings.is_ignored(data):
-        raise Refused(f"Claude Code ignores {short_path(str(path))}, because it has a mistake. Correct that first.")
+    refuse_a_mistake(path, data)
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -44,13 +47,13 @@ def raise_to(path: Path, days: int) -> None:
         raise Refused(f"{short_path(str(path))} is a link that leads nowhere. Mend that first.")
     files.refuse_read_only(path, _by_hand(days))
     with ledger.editing() as record:
-        record.setdefault(_IN_LEDGER, {})[str(path)] = {"earlier": earlier, "days": days, "existed": before is not None}
+        entries = record.setdefault(_IN_LEDGER, {})
+        entry = entries.get(str(path))
+        is_our_number = entry is not None and entry["days"] == earlier
+        if not is_our_number:
+            entry = {"earlier": earlier, "existed": before is not None}
+        entries[str(path)] = entry | {"days": days}
     files.swap(path, before, _bytes_of(jsonedit.put(text, [KEPT_DAYS], days)))
-
-
-def _git(folder: str, *arguments: str) -> bytes | None:
-    """None if it says no."""
-    return processes.output(["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments])
 
 
 def folder_for_override(place: Place) -> str:
@@ -63,30 +66,24 @@ def folder_for_override(place: Place) -> str:
 
 def override_in(folder: str, days: int) -> Path:
     """Returns the file that now overrides the project's setting."""
-    path = Path(folder, _LOCAL_SETTINGS)
-    is_committed = _git(folder, "ls-files", "--error-unmatch", _LOCAL_SETTINGS) is not None
-    if is_committed or path.is_symlink() or path.parent.is_symlink():
-        cause = f"{short_path(str(path))} is committed or linked, so a change to it would reach others."
+    path = Path(folder, LOCAL_SETTINGS)
+    if cause := local_settings.why_it_is_shared(folder):
         raise Refused(f"{cause} {_by_hand(days)}")
-    _keep_out_of_git(folder)
     raise_to(path, days)
+    _keep_out_of_git(folder)
     return path
 
 
 def _keep_out_of_git(folder: str) -> None:
-    if _git(folder, "check-ignore", "--quiet", _LOCAL_SETTINGS) is not None:
+    if cause := local_settings.why_git_sees_it(folder):
+        raise Refused(cause)
+    exclude = local_settings.exclude_file_to_extend(folder)
+    if exclude is None:
         return
-    answer = _git(folder, "rev-parse", "--git-path", "info/exclude")
-    if answer is None and os.path.isdir(os.path.join(folder, ".git")):  # The hook's PATH may lack git.
-        answer = b".git/info/exclude"
-    if answer is None:
-        return
-    exclude = Path(folder, os.fsdecode(answer).rstrip("\r\n"))
+    files.refuse_read_only(exclude, local_settings.EXCLUDE_BY_HAND)
     before = files.read_if_there(exclude)
     lines = (before or b"").splitlines()
-    pattern = f"**/{_LOCAL_SETTINGS}".encode()
-    if pattern not in lines:
-        files.swap(exclude, before, b"\n".join([*lines, pattern, b""]))
+    files.swap(exclude, before, b"\n".join([*lines, local_settings.EXCLUDED.encode(), b""]))
 
 
 def raised_files() -> list[Path]:

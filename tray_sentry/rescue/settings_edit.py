@@ -4,11 +4,11 @@ A setting does the work, since Claude Code asks before each write through a link
 """
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
 
+from tray_sentry.claude import local_settings
 from tray_sentry.core import claude_settings
 from tray_sentry.core.claude_settings import BASE_VARIABLE, MEMORY_SETTING
 from tray_sentry.core.layout import LOCAL_SETTINGS, Layout
@@ -19,15 +19,9 @@ from tray_sentry.rescue import move_notes, settings_steps
 from tray_sentry.rescue.planner import Planner
 from tray_sentry.rescue.settings_steps import EditSettings, Rule, Value
 from tray_sentry.storage import files, jsonedit
-from tray_sentry.system import processes
 
-_EXCLUDED = f"**/{LOCAL_SETTINGS}"
 _MEMORY = [MEMORY_SETTING]
 _BASE = ["env", BASE_VARIABLE]
-
-
-def _git(folder: str, *arguments: str) -> bytes | None:
-    return processes.output(["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments])
 
 
 def _rules_for(base_dir: str | None, flavour: Flavour) -> list[Rule]:
@@ -82,10 +76,8 @@ class SettingsEdit:
             return ""
         name = short_path(str(self.path))
         text = settings_steps.text_of_settings(self._data)
-        if self.path.is_symlink() or self.path.parent.is_symlink():
-            return f"{name} is linked, so a change to it would reach others. {self._by_hand()}"
-        if self._data is not None and _git(self.folder, "ls-files", "--error-unmatch", LOCAL_SETTINGS) is not None:
-            return f"{name} is committed, so a change to it would reach others. {self._by_hand()}"
+        if cause := local_settings.why_it_is_shared(self._layout.disk.native(self.folder)):
+            return f"{cause} {self._by_hand()}"
         if not files.may_change(self.path):
             return f"{name} is read-only, so it was left alone. {self._by_hand()}"
         if not self._settings and "".join(text.split()) != "{}":
@@ -149,54 +141,18 @@ class SettingsEdit:
         return f"its own memory ({counted(count, 'note')})" if count else "its own memory"
 
     def _keep_out_of_git(self, planner: Planner) -> None:
-        git_dir = self._git_dir()
-        if not git_dir or _git(self.folder, "check-ignore", "--quiet", LOCAL_SETTINGS) is not None:
-            return
-        if ignore_file := self._file_that_lets_it_in():
-            warning = f"{short_path(ignore_file)} lets git see {LOCAL_SETTINGS}. Add this line at its end: {_EXCLUDED}"
+        folder = self._layout.disk.native(self.folder)
+        if warning := local_settings.why_git_sees_it(folder):
             if warning not in planner.plan.warnings:
                 planner.plan.warnings.append(warning)
             return
-        exclude = os.path.join(git_dir, "info", "exclude")
-        is_there = _EXCLUDED.encode() in (files.read_if_there(Path(exclude)) or b"").splitlines()
-        if is_there or exclude in planner.appended_to:
+        path = local_settings.exclude_file_to_extend(folder)
+        if path is None or str(path) in planner.appended_to:
             return
-        if not files.may_change(Path(exclude)):
-            planner.plan.warnings.append(f"{short_path(exclude)} is read-only. Add this line yourself: {_EXCLUDED}")
+        exclude = str(path)
+        if not files.may_change(path):
+            planner.plan.warnings.append(f"{short_path(exclude)} is read-only. {local_settings.EXCLUDE_BY_HAND}")
         else:
-            move_notes.append(planner, exclude, [_EXCLUDED.encode()])
+            move_notes.append(planner, exclude, [local_settings.EXCLUDED.encode()])
             planner.plan.show(f"{short_path(exclude)}: keeps {LOCAL_SETTINGS} out of git")
         planner.appended_to.add(exclude)
-
-    def _file_that_lets_it_in(self) -> str:
-        """A `.gitignore` whose `!` line overrules `info/exclude`."""
-        match = _git(self.folder, "-c", "core.quotePath=false", "check-ignore", "--verbose", LOCAL_SETTINGS) or b""
-        found = re.match(r"(.*\.gitignore):\d+:!", os.fsdecode(match))
-        checkouts = self._layout.checkouts_around(self.folder)
-        if not found or not checkouts:
-            return ""
-        checkout, _ = checkouts[0]
-        return os.path.normpath(os.path.join(checkout, found[1]))
-
-    def _git_dir(self) -> str:
-        """That of the nearest repository, whose `info/exclude` jj obeys too. Empty outside one."""
-        for folder in self._layout.flavour.lineage(self.folder):
-            if os.path.exists(os.path.join(folder, ".git")):
-                common = os.fsdecode(_git(folder, "rev-parse", "--git-common-dir") or b".git").rstrip("\r\n")
-                git_dir = os.path.normpath(os.path.join(folder, common))
-                return git_dir if os.path.isdir(git_dir) else ""
-            if os.path.isdir(os.path.join(folder, ".jj")):
-                return _git_dir_of_jj(folder)
-        return ""
-
-
-def _pointed_at(pointer: Path) -> Path:
-    return pointer.parent / os.fsdecode(pointer.read_bytes()).strip()
-
-
-def _git_dir_of_jj(workspace: str) -> str:
-    repository = Path(workspace, ".jj", "repo")
-    if repository.is_file():
-        repository = _pointed_at(repository)
-    target = repository / "store" / "git_target"
-    return os.path.normpath(_pointed_at(target)) if target.is_file() else ""

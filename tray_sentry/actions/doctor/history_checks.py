@@ -39,6 +39,11 @@ def limit(profile: IndexedProfile, dismissals: Dismissals) -> Check:
     if real.is_paused:
         check.message = f"Claude Code deletes nothing while {short_path(profile.layout.settings_file)} has a mistake."
         return check
+    if days := real.days_for_the_desktop_app:
+        check.message += f" The Desktop app's go after {counted(days, 'day')}."
+    if real.has_lapsed:
+        check.message += f" {history.lapse_in(profile.layout)}"
+        check.status = FAILED
     if real.lowered:
         check.message += f" {history.cause_of(shortest)}"
     for lowered in real.lowered:

@@ -10,7 +10,6 @@ from tray_sentry.audit.findings import Finding
 from tray_sentry.audit.kinds import MOVED_WITH_THEIR_AGE, NO_LIMIT_CHOSEN, Kind
 from tray_sentry.core import entrypoints, flags, history
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.history import Limit
 from tray_sentry.core.text import counted, day, plain, short_path
 from tray_sentry.sessions.session import Group, Session, grouped
 from tray_sentry.state import prefs
@@ -18,32 +17,40 @@ from tray_sentry.state import prefs
 _LONGEST_MOVE = 3600
 
 
-def _first_deletion(last_used: float, limit: Limit) -> str:
+def _first_deletion(facts: Facts, sessions: list[Session]) -> str:
     now = time.time()
-    return day(max(last_used + limit.seconds, now), now)
+    first = min(facts.limit.deleted_at(session.modified, session.entrypoint) for session in sessions)
+    return day(max(first, now), now)
 
 
 def without_a_choice(facts: Facts) -> Iterator[Finding]:
-    """One for the whole profile, if the user never chose a limit."""
-    if facts.limit.of_profile.source != history.DEFAULT or prefs.load().keep_history_asked or facts.disk.mount:
+    """One for the whole profile, if the user never chose a limit, or the one that `keep_history` set has gone."""
+    if facts.limit.of_profile.source != history.DEFAULT or facts.disk.mount:
+        return
+    has_lapsed = facts.limit.has_lapsed
+    if prefs.load().keep_history_asked and not has_lapsed:
         return
     limit = facts.limit.shortest
     rows = facts.limit.unused_since(time.time() - limit.warned_after)
-    of_people = (facts.profile.sessions.of_row(row) for row in rows if not entrypoints.is_a_script(row.entrypoint))
-    last_uses = {each.id: each.modified for group in grouped(of_people) for each in _undismissed(facts, group)}
-    if not last_uses:
+    if not has_lapsed:
+        rows = [row for row in rows if not entrypoints.is_a_script(row.entrypoint)]
+    groups = grouped(map(facts.profile.sessions.of_row, rows))
+    by_id = {each.id: each for group in groups for each in _undismissed(facts, group)}
+    if not by_id:
         return
     cause = (
         f"Claude Code deletes a conversation {counted(limit.days, 'day')} after its last use. "
-        f"It will delete {len(last_uses):,} of yours from {_first_deletion(min(last_uses.values()), limit)} on."
+        f"It will delete {len(by_id):,} of yours from {_first_deletion(facts, list(by_id.values()))} on."
     )
+    if has_lapsed:
+        cause += f" {history.lapse_in(facts.layout)}"
     yield Finding(
         kind=Kind.EXPIRING,
         paths=[facts.layout.projects],
         cause=cause,
         advice=Advice(command=f"{history.KEEP_COMMAND} keeps them."),
         concerns_home=True,
-        subject="no limit chosen",
+        subject="limit lapsed" if has_lapsed else "no limit chosen",
         own_meaning=NO_LIMIT_CHOSEN,
     )
 
@@ -102,5 +109,5 @@ def _describe(finding: Finding, sessions: list[Session], facts: Facts) -> None:
     finding.items = [session.id for session in sessions]
     finding.cause = (
         f"Claude Code will delete {counted(len(sessions), 'session')} that {how} "
-        f"{short_path(finding.paths[0])}, from {_first_deletion(oldest.modified, facts.limit.shortest)} on."
+        f"{short_path(finding.paths[0])}, from {_first_deletion(facts, sessions)} on."
     )

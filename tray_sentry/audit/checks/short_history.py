@@ -14,7 +14,13 @@ def find(facts: Facts) -> Iterator[Finding]:
     by_project: dict[str, Limit] = {}
     for lowered in facts.limit.lowered:
         by_project.setdefault(lowered.key, lowered)
-    return map(finding_of, by_project.values())
+    for lowered in by_project.values():
+        finding = finding_of(lowered)
+        folder = finding.paths[0]
+        verdict = facts.profile.verdicts.assess(folder).verdict
+        if verdict and verdict.project and verdict.project.path != folder:
+            finding.project = verdict.project.path
+        yield finding
 
 
 def finding_of(lowered: Limit) -> Finding:

@@ -11,7 +11,7 @@ from tray_sentry.audit.checks.facts import Facts
 from tray_sentry.audit.findings import Finding
 from tray_sentry.audit.kinds import Kind
 from tray_sentry.claude import foreign
-from tray_sentry.core import rule
+from tray_sentry.core import notes, rule
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.folder_moves import FolderMoves
 from tray_sentry.core.known_folders import group_of, is_temporary_source, temporary_source
@@ -104,7 +104,7 @@ def _looks_intended(facts: Facts, bucket: str) -> bool:
 def _finding(facts: Facts, owner: str, memory_dirs: list[str], is_gone: bool, guess: str = "") -> Finding:
     items = []
     for memory_dir in memory_dirs:
-        items += facts.layout.notes_in(memory_dir) or [memory_dir]
+        items += notes.without_checkpoints(facts.layout.notes_in(memory_dir)) or [memory_dir]
     verb = "is" if len(items) == 1 else "are"
     finding = Finding(
         kind=Kind.STRANDED_MEMORY,
