@@ -10,7 +10,7 @@ from tests.support.world import until
 
 TELLS_MESSAGES = """
 from tray_sentry.daemon.reporter import JsonReporter
-JsonReporter.message = lambda self, title, body: self._emit("message", {"body": body})
+JsonReporter.message = lambda self, title, body, tag="": self._emit("message", {"body": body})
 """
 
 

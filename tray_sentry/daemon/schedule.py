@@ -10,7 +10,7 @@ from tray_sentry.daemon.jobs.auto_moves import AutoMoves
 from tray_sentry.daemon.jobs.exits import Exits
 from tray_sentry.daemon.jobs.loading import NewRecords
 from tray_sentry.daemon.jobs.own_files import OwnFilesKeeper
-from tray_sentry.daemon.jobs.publishing import Publisher, TrayUpdater
+from tray_sentry.daemon.jobs.publishing import ProblemEvents, Publisher, TrayUpdater
 from tray_sentry.daemon.jobs.reviews import Reviews
 from tray_sentry.state.heartbeat import WatchMode
 from tray_sentry.storage.lock import Lock
@@ -95,5 +95,6 @@ def jobs(context: Context, lock: Lock | None, is_service: bool) -> list[Job]:
         Job(Depth.LOOK, contained("update a notification", withdrawing.revise_alerts)),
         Job(Depth.LOOK, contained("withdraw a notification", withdrawing.Concerns().withdraw_the_settled)),
         Job(Depth.LOOK, Publisher(is_service).publish),
+        Job(Depth.LOOK, contained("report a problem", ProblemEvents(context).emit)),
         Job(Depth.LOOK, contained("update the tray's menu", TrayUpdater().update)),
     ]

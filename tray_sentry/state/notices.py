@@ -30,6 +30,7 @@ class Topic(StrEnum):
     """The kinds of things, other than sessions, of which it is kept when they were told. The values are stored."""
 
     PROBLEM = "problem"
+    PROBLEM_EVENT = "problem-event"
     DESKTOP_PROBLEM = "desktop"
     FINDING = "finding"
     FINDING_TOLD_FOR_GOOD = "finding-for-good"

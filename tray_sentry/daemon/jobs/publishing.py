@@ -8,9 +8,11 @@ from tray_sentry import __version__
 from tray_sentry.actions.status import Overview, overview
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Step
+from tray_sentry.daemon.notify_once import NotifyOnce
 from tray_sentry.sessions.catalog import denied_homes
 from tray_sentry.state import event_feed, heartbeat
 from tray_sentry.state.heartbeat import Heartbeat
+from tray_sentry.state.notices import Topic
 
 log = logging.getLogger(__name__)
 
@@ -37,18 +39,28 @@ class Publisher:
             is_service=self._is_service,
             is_reviewing=context.is_reviewing,
         )
-        new_problems = [problem for problem in beat.problems if problem not in last.problems]
-        for problem in new_problems:
-            log.warning("%s", problem)
+        for problem in beat.problems:
+            if problem not in last.problems:
+                log.warning("%s", problem)
         if beat != last:
             heartbeat.write(beat)
         context.published = beat
         if is_first:
             event_feed.add(event_feed.ready())
             context.reporter.ready()
-        for problem in new_problems:
-            event_feed.add(event_feed.problem(str(problem)))
-            context.reporter.problem(problem)
+
+
+class ProblemEvents:
+    """Unlike a notification, an event waits neither for the problem to last nor for the end of a snooze."""
+
+    def __init__(self, context: Context) -> None:
+        self._told = NotifyOnce(context, Topic.PROBLEM_EVENT, delay=0)
+
+    def emit(self, context: Context, step: Step) -> None:
+        by_text = {str(problem): problem for problem in step.all_problems}
+        for text in self._told.to_tell(by_text, step.uptime, is_settled=not context.is_reviewing):
+            event_feed.add(event_feed.problem(text))
+            context.reporter.problem(by_text[text])
 
 
 class TrayUpdater:
