@@ -215,3 +215,48 @@ def test_a_gitignore_that_lets_the_settings_in_is_named(world):
     line = said.partition("Add this line at its end: ")[2].splitlines()[0]
     world.write(blog / ".gitignore", f"!.claude/**\n{line}\n")
     assert git_status(world, blog) == b" M .gitignore\n"
+
+
+def test_after_taking_a_setting_out_by_hand_one_is_told_to_fetch_the_notes(world):
+    shop = world.project("shop", a="a")
+    blog = world.project("blog", b="b")
+    world.cli("share-memory", blog, "--with", shop, "--yes")
+    world.git(blog, "add", "--force", SETTINGS)
+    assert "Then run this again." in world.cli("own-memory", blog, "--yes", code=1).output
+    world.write(blog / SETTINGS, "{}")
+    change(world, "own-memory", blog)
+    assert notes_of(world, blog) == {"b": "b"}
+
+
+def test_a_machine_whose_store_is_not_synced_leads_to_a_synced_folder(world):
+    world.write(world.config, json.dumps({"nodes": {"BOX": str(world.home), "LAPTOP": "/Users/me/shop"}}))
+    assert "--in FOLDER" in world.cli("share-memory", world.home, "--with", "LAPTOP", "--yes", code=1).output
+
+
+# Renames
+
+
+@pytest.mark.parametrize("words", [["own-memory"], ["share-memory", "--with", "wiki"], ["share-memory", "--in", "s"]])
+def test_a_renamed_folder_that_shares_is_relinked_before_anything_else_is_chosen(world, words):
+    shop = world.project("shop", a="a")
+    blog = world.project("blog", b="b")
+    world.project("wiki")
+    world.cli("share-memory", blog, "--with", shop, "--yes")
+    world.cli("audit")
+    renamed = blog.rename(blog.with_name("journal"))
+    obey(world, world.cli(words[0], renamed, *words[1:], "--yes", code=1).output, "relink")
+    change(world, words[0], renamed, *words[1:])
+    assert notes_of(world, renamed)["b"] == "b"
+    assert findings(world) == []
+
+
+def test_a_relink_leaves_what_was_chosen_for_the_new_folder(world):
+    shop = world.project("shop", a="a")
+    blog = world.project("blog", b="b")
+    world.cli("share-memory", blog, "--with", shop, "--yes")
+    shutil.rmtree(blog / ".claude")
+    new = world.project("journal")
+    world.cli("own-memory", new, "--yes")
+    blog.rename(world.root / "aside")
+    world.cli("relink", blog, new, "--yes")
+    assert "memory-choice-lost" not in kinds(world)

@@ -10,7 +10,7 @@ from tray_sentry.claude.projects import is_link
 from tray_sentry.core import local_settings, memory_choices, notes
 from tray_sentry.core.claude_settings import MEMORY_SETTING
 from tray_sentry.core.commands import path_word
-from tray_sentry.core.disk import PRESENT
+from tray_sentry.core.disk import GONE, PRESENT
 from tray_sentry.core.layout import MEMORY_FOLDER, Place
 from tray_sentry.core.memory_choices import MemoryChoice
 from tray_sentry.core.text import counted, listed, short_path
@@ -70,7 +70,19 @@ class Choosing:
             raise NotAFolder(folder)
         if place.memory_dir is None:
             raise Refused(f"Auto memory is turned off for {short_path(place.path)}, so nothing was changed.")
+        self._refuse_before_a_relink(place)
         return place
+
+    def _refuse_before_a_relink(self, place: Place) -> None:
+        """What was chosen for it, and which notes are its own, is still recorded under its earlier path."""
+        if not self._gone_folders:
+            return
+        loss = self.profile.checker.verdict(place.path).memory_loss
+        if loss and loss.kind.has_moved and loss.folder == place.path and loss.source in self._gone_folders:
+            raise Refused(
+                f"{short_path(place.path)} was moved from {short_path(loss.source)}, so nothing was changed.",
+                f"Run `tray-sentry relink {path_word(loss.source)} {path_word(place.path)}` first.",
+            )
 
     def settings(self, folder: str) -> SettingsEdit:
         if folder not in self._pending.settings:
@@ -98,6 +110,11 @@ class Choosing:
         chosen = [self.profile.checker.place(choice.folder) for choice in self.stored_choices]
         by_path = {place.path: place for place in [*self.profile.homes.all(), *chosen]}
         return [place for place in by_path.values() if place.presence == PRESENT]
+
+    @cached_property
+    def _gone_folders(self) -> set[str]:
+        """Of those for which something was chosen."""
+        return {choice.folder for choice in self.stored_choices if self.layout.disk.presence(choice.folder) == GONE}
 
     def was_chosen(self, place: Place) -> bool:
         """Whether anything was chosen for it before this plan."""

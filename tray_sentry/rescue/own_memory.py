@@ -75,7 +75,7 @@ def set_apart(choosing: Choosing, place: Place, keeps_the_bucket: bool) -> str:
         choosing.settings(place.path).memory_dir = None
     if obstacle := choosing.obstacle(place.path):
         choosing.leave_out(place.path)
-        return obstacle
+        return f"{obstacle} Then run this again." if "yourself" in obstacle else obstacle
     choice.note_count = 0
     choosing.take_back(choice)
     choosing.moves += moves

@@ -54,10 +54,15 @@ def records(planner: Planner, moves: list[FolderMove], followers: list[Follower]
     own = state.own_files()
     real_folder = planner.profile.layout.real_folder
     texts: dict[str, str] = {}
-    for choice in memory_choices.read_all(own):
+    choices = memory_choices.read_all(own)
+    staying = {choice.folder for choice in choices if _moved(moves, choice.folder) == choice.folder}
+    for choice in choices:
         earlier = choice.as_text()
         earlier_folder = choice.folder
         choice.folder = _moved(moves, choice.folder)
+        if choice.folder != earlier_folder and choice.folder in staying:  # What was chosen there still holds.
+            texts.setdefault(earlier_folder, "")
+            continue
         choice.memory_dir = followed(choice.memory_dir)
         if choice.base_dir:
             choice.base_dir = real_folder(followed(choice.base_dir))

@@ -16,6 +16,8 @@ from tray_sentry.rescue.plan import Plan
 from tray_sentry.rescue.planner import is_same_folder
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 
+IF_NOT_SYNCED = "If the machines do not sync that, `tray-sentry share-memory --in FOLDER` on each joins their memories."
+
 # Without an option
 
 
@@ -81,7 +83,7 @@ def _memory_of(choosing: Choosing, other: str) -> str:
     if not os.path.isdir(layout.history_dir(other)):
         raise Refused(
             f"{short_path(other)} is not a folder here, and {short_path(layout.projects)} has nothing of it.",
-            "If the machines do not sync that, `tray-sentry share-memory --in FOLDER` on each joins their memories.",
+            IF_NOT_SYNCED,
         )
     return layout.own_memory(other)
 

@@ -73,8 +73,10 @@ def _only_home_of(catalog: Catalog, machine: str) -> str:
         folder = foreign.folder_elsewhere(bucket, recorded, profile.layout, profile.config)
         if folder and foreign.machine_of(folder, profile.layout, profile.config) == machine:
             found.append(folder)
-    if len(found) != 1:
-        store = short_path(profile.layout.projects)
+    store = short_path(profile.layout.projects)
+    if not found:
+        raise Refused(f"{store} has no home of {plain(machine)}.", share_memory.IF_NOT_SYNCED)
+    if len(found) > 1:
         raise Refused(f"{store} has {counted(len(found), 'home')} of {plain(machine)}. Give the home's path there.")
     return found[0]
 
