@@ -363,7 +363,7 @@ class FolderChecker:
     def _twins_by_listing(self, start: Place) -> list[Twin]:
         repositories = {home.memory_root for home in self.homes() if home.twins}
         for repository in repositories:
-            for worktree in self.layout.worktrees(repository):
+            for worktree in self.layout.checkouts.worktrees(repository):
                 key = self.flavour.key(worktree)
                 if contains(key, start.key):
                     return [(repository, start.key[len(key) :])]

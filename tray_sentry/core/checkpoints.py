@@ -105,7 +105,7 @@ class Checkpoints:
         if not self.memory_dir:
             return ""
         folder = folder or self._start.path
-        around = [path for path, _ in self._checker.layout.checkouts_around(folder)]
+        around = [path for path, _ in self._checker.layout.checkouts.around(folder)]
         checkout = autosnaps.Checkout([*around, folder][0], self._checker.config.machine, has_git=bool(around))
         return self._disk.look_natively("", write, self.memory_dir)
 

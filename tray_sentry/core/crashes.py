@@ -110,7 +110,7 @@ def _concerns(session: AtWork, start: Place, is_script: bool) -> bool:
 def _folder_of_its_transcript(session: AtWork, start: Place) -> str:
     """It may have entered or left a worktree since its last prompt. Empty if it has no transcript."""
     layout = start.layout
-    for folder in (session.folder, start.memory_root, *layout.worktrees(start.memory_root)):
+    for folder in (session.folder, start.memory_root, *layout.checkouts.worktrees(start.memory_root)):
         if os.path.exists(os.path.join(layout.history_dir(folder), f"{session.session_id}.jsonl")):
             return folder
     return ""

@@ -128,7 +128,7 @@ def _of_cut_off_worktree(start: Place) -> list[Gap]:
     if not start.twins or start.memory_dir is None or start.memory_is_chosen:
         return []
     checkout = layout.flavour.lineage(start.path)[len(start.twins[0][1])]
-    made_from = layout.made_from(checkout)
+    made_from = layout.checkouts.made_from(checkout)
     if not made_from:
         return _of_separate_git_folder(start, checkout)
     if made_from == start.memory_root:
@@ -141,13 +141,13 @@ def _of_cut_off_worktree(start: Place) -> list[Gap]:
             return []
         why = "that folder has been moved or deleted"
         cure = "If it was moved, run `git worktree repair` in its new place, and start again."
-    elif not layout.disk.is_folder(layout.linked_git_dir(checkout)):
+    elif not layout.disk.is_folder(layout.checkouts.linked_git_dir(checkout)):
         why = "git no longer knows of it"
         cure = "Make one with `git worktree add` instead."
-    elif layout.main_checkout(checkout):
+    elif layout.checkouts.main_checkout(checkout):
         why = "Claude Code gives the worktrees of a submodule a memory of their own"
         cure = f"To share it, set autoMemoryDirectory to {short_path(project.memory_dir)} in its local settings."
-    elif any(not layout.disk.is_folder(path) for path in layout.worktrees(made_from)):
+    elif any(not layout.disk.is_folder(path) for path in layout.checkouts.worktrees(made_from)):
         why = "it was moved without git"
         cure = f"Run `git -C {commands.path_word(checkout)} worktree repair`, and start again."
     else:
@@ -161,7 +161,7 @@ def _of_separate_git_folder(start: Place, checkout: str) -> list[Gap]:
     """After `--separate-git-dir`, nothing leads from the repository to its main checkout. A bare one has none."""
     layout = start.layout
     repository = start.memory_root
-    if repository == checkout or layout.git_setting(repository, "bare") != "false":
+    if repository == checkout or layout.checkouts.git_setting(repository, "bare") != "false":
         return []
     sentence = (
         f"This is a worktree of the repository {short_path(repository)}, but it lacks that project's memory, because "

@@ -3,6 +3,7 @@
 import os
 
 from tray_sentry.core import claude_settings, notes
+from tray_sentry.core.checkouts import Checkouts
 from tray_sentry.core.disk import PRESENT, Disk, read_file
 from tray_sentry.core.paths import Key, composed, has_drive
 
@@ -10,7 +11,6 @@ SLUG_LENGTH = 200
 MEMORY_FOLDER = "memory"
 """Its name in a bucket."""
 MAX_SETTINGS_BYTES = 8 * 1024 * 1024
-_MAX_POINTER_BYTES = 8192
 _MAX_FIXED_NAME_LENGTH = 64
 _DEVICE_NAMES = ("con", "prn", "aux", "nul", "com", "lpt")
 _BASE_36_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
@@ -163,7 +163,7 @@ class Layout:
 
     def forget(self) -> None:
         """What many folders share is looked at once, until this is called."""
-        self._checkouts_above: dict[str, list[tuple[str, str]]] = {}
+        self.checkouts = Checkouts(self.disk)
         self._shared_settings: tuple[bytes, bytes] | None = None
 
     def start_dir(self, folder: str) -> str:
@@ -293,103 +293,14 @@ class Layout:
             found -= {"AGENTS.md", ".claude/AGENTS.md"}
         return frozenset(found)
 
-    def worktrees(self, repository: str) -> list[str]:
-        """The linked worktrees that a repository lists, found without looking into them."""
-        join = self.flavour.join
-        for listing in (join(repository, ".git/worktrees"), join(repository, "worktrees")):
-            if names := self.disk.subfolders(listing):
-                git_files = [self._pointer(join(listing, name), "gitdir") for name in names]
-                return [join(git_file, "..") for git_file in git_files if git_file]
-        return []
-
-    def checkouts_around(self, folder: str, is_present: bool = True) -> list[tuple[str, str]]:
-        """Those that hold the folder, nearest first, each with its main checkout if it is a linked worktree."""
-        checkouts = []
-        if self.disk.exists(self.flavour.join(folder, ".git")):
-            checkouts.append((folder, self.main_checkout(folder)))
-        elif not is_present and (main := self._main_checkout_by_name(folder)):
-            checkouts.append((folder, main))
-        parent = self.flavour.parent(folder)
-        if not parent:
-            return checkouts
-        if parent not in self._checkouts_above:
-            is_parent_present = is_present or self.disk.is_folder(parent)
-            self._checkouts_above[parent] = self.checkouts_around(parent, is_parent_present)
-        return checkouts + self._checkouts_above[parent]
-
-    def _main_checkout_by_name(self, folder: str) -> str:
-        """`claude --worktree` makes MAIN/.claude/worktrees/NAME, and removes it when it is done."""
-        if self.flavour.key(folder)[-3:-1] != (".claude", "worktrees"):
-            return ""
-        return self.flavour.join(folder, "../../..")
-
     def _find_checkouts(self, place: Place) -> None:
-        for checkout, main in self.checkouts_around(place.path, is_present=place.presence == PRESENT):
+        for checkout, main in self.checkouts.around(place.path, is_present=place.presence == PRESENT):
             depth = len(self.flavour.key(checkout))
             place.twins.append((main or checkout, place.key[depth:]))
             if main:
                 place.in_worktree = True
         if place.twins:
             place.memory_root, _ = place.twins[0]
-
-    def _pointer(self, folder: str, name: str, label: str = "") -> str:
-        """The path that one of git's one-line files holds."""
-        data = self.disk.read(self.flavour.join(folder, name), _MAX_POINTER_BYTES)
-        line = data.decode("utf-8", "surrogateescape").strip()
-        if not line or not line.startswith(label):
-            return ""
-        return self.flavour.join(folder, line.removeprefix(label).strip())
-
-    def main_checkout(self, folder: str) -> str:
-        """The folder that owns the memory of `folder`, if that is a linked worktree."""
-        git_file = self.flavour.join(folder, ".git")
-        if not self.disk.look(False, os.path.isfile, git_file):
-            return ""
-        git_dir = self._pointer(folder, ".git", label="gitdir:")
-        if not git_dir:
-            return ""
-        common_dir = self._pointer(git_dir, "commondir")
-        if not common_dir or not self._points_back(git_dir, git_file):
-            return ""
-        if self.flavour.name_of(common_dir) == ".git":
-            return self.flavour.parent(common_dir)
-        return common_dir  # A bare repository.
-
-    def made_from(self, folder: str) -> str:
-        """The checkout that `folder` was added to as a worktree, whether or not Claude Code can tell."""
-        git_dir = self.linked_git_dir(folder)
-        if not git_dir:
-            return ""
-        common_dir = self._pointer(git_dir, "commondir")
-        if not common_dir and self.flavour.key(git_dir)[-3:-1] == (".git", "worktrees"):  # The pointer leads nowhere.
-            common_dir = self.flavour.join(git_dir, "../..")
-        if not common_dir:
-            return ""
-        if self.flavour.name_of(common_dir) == ".git":
-            return self.flavour.parent(common_dir)
-        checkout = self.git_setting(common_dir, "worktree")  # A submodule's config names it.
-        return self.flavour.join(common_dir, checkout) if checkout else ""
-
-    def linked_git_dir(self, folder: str) -> str:
-        """Where the folder's `.git` points, if that is a file."""
-        if not self.disk.look(False, os.path.isfile, self.flavour.join(folder, ".git")):
-            return ""
-        return self._pointer(folder, ".git", label="gitdir:")
-
-    def git_setting(self, git_dir: str, key: str) -> str:
-        config = self.disk.read(self.flavour.join(git_dir, "config"), MAX_SETTINGS_BYTES)
-        for line in config.decode("utf-8", "surrogateescape").splitlines():
-            name, _, value = line.partition("=")
-            if name.strip() == key:
-                return value.strip().strip('"')
-        return ""
-
-    def _points_back(self, git_dir: str, git_file: str) -> bool:
-        """Not so for a worktree that was copied or moved by hand."""
-        target = self._pointer(git_dir, "gitdir")
-        if not target:
-            return False
-        return self.flavour.key(self.disk.real(target)) == self.flavour.key(self.disk.real(git_file))
 
     def _find_memory(self, place: Place, settings_files: list[bytes]) -> None:
         setting = claude_settings.memory_setting(settings_files, self.disk.env)

@@ -73,7 +73,7 @@ class ListedHomes:
 
     def _worktrees_of(self, repository: str) -> list[str]:
         if repository not in self._worktrees:
-            self._worktrees[repository] = self._layout.worktrees(repository)
+            self._worktrees[repository] = self._layout.checkouts.worktrees(repository)
         return self._worktrees[repository]
 
     def _by_folded_path(self) -> dict[str, str]:

@@ -48,7 +48,7 @@ class Traits:
         return self.folders.is_never_a_project(folder, self.flavour.key(folder))
 
     def is_worktree(self, folder: str) -> bool:
-        return bool(self._layout.main_checkout(folder))
+        return bool(self._layout.checkouts.main_checkout(folder))
 
     def is_marked(self, folder: str) -> bool:
         """It has a `.git` folder, instructions, or a `.claude` with more than Claude Code puts there by itself."""
@@ -75,7 +75,7 @@ class Traits:
 
     def is_in_repository(self, folder: str) -> bool:
         """A `.git` in the user's folder does not count."""
-        around = self._layout.checkouts_around(folder)
+        around = self._layout.checkouts.around(folder)
         return any(not self.folders.is_user_dir(self.flavour.key(checkout)) for checkout, _ in around)
 
     def is_used(self, folder: str) -> bool:

@@ -108,7 +108,7 @@ def _say_what_is_there(choosing: Choosing, target: str) -> None:
     names = os.listdir(real) if os.path.isdir(real) else []
     if notes.INDEX not in names and any(not name.startswith(".") and not name.endswith(".md") for name in names):
         choosing.plan.warnings.append(f"{short_path(target)} has other files, which Claude may then change freely.")
-    if checkouts := layout.checkouts_around(real, is_present=os.path.isdir(real)):
+    if checkouts := layout.checkouts.around(real, is_present=os.path.isdir(real)):
         repository, _ = checkouts[0]
         choosing.plan.warnings.append(f"That lies in the repository {short_path(repository)}, so git sees the notes.")
 
