@@ -297,6 +297,7 @@ def test_no_folder_is_made_for_its_owner_alone(world, monkeypatch):
     monkeypatch.setattr(os, "mkdir", lambda path, mode=0o777: modes.add(mode) or real(path, mode))
     world.cli("setup", "--yes", "--no-start", "--no-autostart")
     inbox.DAEMON.claim().release()
+    world.cli("rescue", world.session(world.elsewhere).stem, "--yes")
     assert modes == {0o777}
 
 

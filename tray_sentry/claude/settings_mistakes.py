@@ -5,7 +5,7 @@ import json
 import re
 from typing import NamedTuple
 
-from tray_sentry.core import claude_settings, hook_shapes, jsonc
+from tray_sentry.core import claude_settings, jsonc
 from tray_sentry.core.text import quoted
 from tray_sentry.storage import jsonedit, text_file
 
@@ -32,7 +32,7 @@ def find(data: bytes | None) -> Mistake | None:
     settings = document.root.value
     if not isinstance(settings, dict):
         return Mistake("it does not hold an object")
-    if wrong := claude_settings.wrong_value(settings) or hook_shapes.fatal_fault(settings):
+    if wrong := claude_settings.wrong_value(settings):
         route, expected = wrong
         node = jsonedit.find(document, route)
         assert node is not None

@@ -1,5 +1,6 @@
 """Claude Code's settings files, as far as they concern memory and history. The facts are in docs/claude-code.md."""
 
+from tray_sentry.core import hook_shapes
 from tray_sentry.core.quickjson import load_strict_object
 
 TYPE_CHECKING = False
@@ -32,7 +33,7 @@ _TYPE_NAMES = {str: "text in double quotes", bool: "true or false", dict: "an ob
 _MODES_WITHOUT_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 
 
-def wrong_value(settings: "dict[str, Any]") -> tuple[list[str], str] | None:
+def wrong_value(settings: "dict[str, Any]") -> tuple[list[str | int], str] | None:
     """Where a value stands that makes Claude Code ignore the file, and what it must be. Not all such are known."""
     for kind, keys in _KEYS_BY_TYPE.items():
         for key in keys:
@@ -46,7 +47,7 @@ def wrong_value(settings: "dict[str, Any]") -> tuple[list[str], str] | None:
         return [KEPT_DAYS], "a whole number above 0"
     if DESKTOP_DAYS in settings and not _is_whole(settings[DESKTOP_DAYS], at_least=0):
         return [DESKTOP_DAYS], "a whole number, 0 or above"
-    return None
+    return hook_shapes.fatal_fault(settings)
 
 
 def _is_whole(value: object, at_least: int) -> bool:

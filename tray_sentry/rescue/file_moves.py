@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tray_sentry.claude.projects import is_link
-from tray_sentry.core.disk import long_path
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, long_path
 from tray_sentry.storage import files
 
 _CHUNK = 1024 * 1024
@@ -43,7 +43,7 @@ def drafting(target: str, model: str) -> contextlib.AbstractContextManager[Binar
 def make_parent(path: str) -> None:
     folder = os.path.dirname(path)
     if not os.path.isdir(folder):
-        os.makedirs(folder, 0o700, exist_ok=True)
+        os.makedirs(folder, PRIVATE_FOLDER_MODE, exist_ok=True)
 
 
 def _mode_of(path: str) -> int:

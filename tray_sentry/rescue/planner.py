@@ -8,7 +8,7 @@ from pathlib import Path
 from tray_sentry import state
 from tray_sentry.claude.projects import SUFFIX, is_link
 from tray_sentry.core import flags
-from tray_sentry.core.disk import long_path
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, long_path
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.layout import MEMORY_FOLDER
 from tray_sentry.core.text import plain, short_path
@@ -70,7 +70,7 @@ class Planner:
             return None
         return path
 
-    def make_folder(self, path: str, mode: int = 0o700, origin: str = "") -> None:
+    def make_folder(self, path: str, mode: int = PRIVATE_FOLDER_MODE, origin: str = "") -> None:
         if self.occupant(path) is None:
             self.make_folder(os.path.dirname(path))
             self.plan.steps.append(steps.MakeFolder(path, mode, origin))
