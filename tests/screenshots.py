@@ -17,7 +17,7 @@ def capture(folder, theme="light", dpi="96"):
     with World.apart() as world, Desktop(world, (1280 * scale, 800 * scale), dpi) as desktop:
         desktop.output("xsetroot", "-solid", "#44546a")
         demo = world.spawn([*COMMAND, "demo"], {"TRAY_SENTRY_THEME": theme, "TMPDIR": tempfile.gettempdir()})
-        (window,) = until(lambda: desktop.windows("^Tray Sentry$"))
+        (window,) = until(lambda: desktop.windows("^tray-sentry$"))
         until(lambda: desktop.displayed() and "red" in desktop.icon_colours())
 
         def shoot(name, **options):

@@ -121,7 +121,7 @@ def window(seconds=60):
             if len(delays) < 3:
                 shown.kill()
                 shown.wait()
-        until(lambda: desktop.windows("Tray Sentry"))
+        until(lambda: desktop.windows("tray-sentry"))
         time.sleep(15)
         process = psutil.Process(shown.pid)
         used = sum(process.cpu_times()[:4])

@@ -179,9 +179,9 @@ def window():
         times = []
         for _ in range(5):
             began, process = time.perf_counter(), world.spawn([*COMMAND, "settings"])
-            until(lambda: desktop.windows("Tray Sentry"))
+            until(lambda: desktop.windows("tray-sentry"))
             times.append(time.perf_counter() - began)
             process.kill()
             process.wait()
-            until(lambda: not desktop.windows("Tray Sentry"))
+            until(lambda: not desktop.windows("tray-sentry"))
     yield "Window on the screen", f"{statistics.median(times):.2f} s"

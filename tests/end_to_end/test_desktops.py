@@ -31,7 +31,7 @@ def test_on_i3_the_icon_docks_follows_a_restart_and_opens_the_window(world, desk
     world.session(world.elsewhere)
     until(lambda: "red" in desktop.icon_colours(I3_TRAY) and desktop.displayed())
     desktop.click(1264, 16)
-    until(lambda: desktop.windows("^Tray Sentry$"))
+    until(lambda: desktop.windows("^tray-sentry$"))
 
 
 def test_on_sway_with_waybar_and_mako(world, desktop):

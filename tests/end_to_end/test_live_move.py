@@ -28,7 +28,7 @@ class Stray:
         world.cli("setup", "--yes", "--no-start", "--no-autostart")
         self.plugin = world.claude_dir / "skills/tray-sentry"
 
-    def start(self, *arguments, folder=None, ready="/home moves this session", **env):
+    def start(self, *arguments, folder=None, ready="moves this session", **env):
         self.terminal = self.claude.interactive(folder or self.world.user, *EDITING, *arguments, **env)
         self.terminal.expect(ready)
         self.id = max(self.entries(), key=lambda entry: entry["startedAt"])["sessionId"]

@@ -95,7 +95,7 @@ def test_the_frozen_build_runs_as_daemon_window_hook_and_plugin(world, desktop, 
     assert "The tray is running" in desktop.output(frozen, "setup", "--yes")
     assert_main_job(world, desktop, claude)
     desktop.choose("Settings…")
-    until(lambda: desktop.windows("Tray Sentry"))
+    until(lambda: desktop.windows("tray-sentry"))
     assert json.loads(desktop.output(frozen, "doctor", "--json"))["ok"]
     assert "1 of 2 sessions" in desktop.output(frozen, "audit")
 

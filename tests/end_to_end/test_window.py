@@ -12,9 +12,9 @@ def test_changing_the_canonical_folder_changes_the_running_daemons_verdict(world
     world.session(world.elsewhere)
     until(lambda: "red" in desktop.icon_colours())
     process = world.spawn([*COMMAND, "settings"])
-    (window,) = until(lambda: desktop.windows("Tray Sentry"))
+    (window,) = until(lambda: desktop.windows("tray-sentry"))
     assert world.run("settings", "--page", "settings").returncode == 0
-    assert desktop.windows("Tray Sentry") == [window]
+    assert desktop.windows("tray-sentry") == [window]
     desktop.output("xdotool", "windowactivate", "--sync", window, "sleep", 1)
     desktop.keys("ctrl+slash")
     desktop.type(str(world.elsewhere))
@@ -27,7 +27,7 @@ def test_changing_the_canonical_folder_changes_the_running_daemons_verdict(world
 def test_it_follows_the_desktops_dark_mode(world, desktop):
     world.env["GSETTINGS_BACKEND"] = "keyfile"
     world.spawn([*COMMAND, "settings"])
-    (window,) = until(lambda: desktop.windows("Tray Sentry"))
+    (window,) = until(lambda: desktop.windows("tray-sentry"))
     for scheme, page in (("prefer-dark", 0x1C), ("default", 0xFA)):
         subprocess.run(
             [program("gsettings"), "set", "org.gnome.desktop.interface", "color-scheme", scheme],
@@ -42,7 +42,7 @@ def test_the_first_run_opens_the_welcome(world, desktop):
     world.write(world.home / "CLAUDE.md")
     world.session(world.home, age=60)
     world.spawn(COMMAND)
-    until(lambda: desktop.windows("Tray Sentry"))
+    until(lambda: desktop.windows("tray-sentry"))
     until(lambda: desktop.icon_colours() == {"grey"})
     until(lambda: desktop.keys("Return") or world.config.exists())
     until(lambda: desktop.icon_colours() == {"green"})
@@ -51,7 +51,7 @@ def test_the_first_run_opens_the_welcome(world, desktop):
 def test_the_demo_touches_nothing_of_the_users(world, desktop):
     before = snapshot(world.user)
     demo = world.spawn([*COMMAND, "demo"])
-    until(lambda: desktop.windows("Tray Sentry") and desktop.displayed())
+    until(lambda: desktop.windows("tray-sentry") and desktop.displayed())
     assert "44 notes" in desktop.notices()[0]["body"]
     desktop.choose("Quit")
     assert demo.wait(30) == 0

@@ -53,8 +53,10 @@ def test_the_launch_agent_restarts_on_failure_only_and_a_disabled_one_is_noticed
 
 def test_the_application_launcher_runs_its_command_and_is_removed_whole(world, helper):
     arguments = helper("python")
+    SYSTEM.set_app_launcher(["of an earlier release"])
+    (world.user / "Applications/tray-sentry.app").rename(world.user / "Applications/Tray Sentry.app")
     SYSTEM.set_app_launcher([str(world.root / "bin/python"), HOSTILE])
-    contents = world.user / "Applications/Tray Sentry.app/Contents"
+    contents = world.user / "Applications/tray-sentry.app/Contents"
     world.spawn([contents / "MacOS" / plistlib.loads((contents / "Info.plist").read_bytes())["CFBundleExecutable"]])
     assert arguments() == [HOSTILE]
     facts = plistlib.loads((contents / "Info.plist").read_bytes())

@@ -46,7 +46,7 @@ def test_the_run_key_round_trip_and_task_managers_switch(world):
     world.cli("autostart", "on")
     assert host.login_entry().enabled
     assert host.login_entry().command[0].endswith("pythonw.exe")
-    (shortcut,) = world.user.rglob("Tray Sentry.lnk")
+    (shortcut,) = world.user.rglob("tray-sentry.lnk")
     assert "settings --start".encode("utf-16-le") in shortcut.read_bytes()
     world.cli("uninstall", "--yes")
     assert host.login_entry() is None

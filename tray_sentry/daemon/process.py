@@ -59,7 +59,7 @@ def run(tray: bool, as_json: bool, at_login: bool) -> int:
 def _give_up(at_login: bool) -> NoReturn:
     details = f"The details are in {short_path(state.own_files().daemon_log)}."
     log.error("Gave up after %d restarts. %s", MAX_RESTARTS, details)
-    system.current().notify("Tray Sentry has stopped", f"It failed repeatedly. {details}")
+    system.current().notify("tray-sentry has stopped", f"It failed repeatedly. {details}")
     os._exit(0 if at_login else 1)  # launchd would answer a failure with yet another start.
 
 

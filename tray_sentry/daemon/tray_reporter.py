@@ -6,14 +6,14 @@ from functools import partial
 from tray_sentry.actions import offers, processes, sessions
 from tray_sentry.actions.result import Result
 from tray_sentry.actions.status import Overview
-from tray_sentry.audit.findings import TITLES, Finding
+from tray_sentry.audit.findings import Finding
 from tray_sentry.daemon import menu
 from tray_sentry.daemon.alerts import Alert
 from tray_sentry.daemon.clicks import Clicks
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.worker import Worker
 from tray_sentry.errors import Problem
-from tray_sentry.system.names import TITLE
+from tray_sentry.system.names import NAME
 from tray_sentry.system.tray import Entry, Notice, Tone, Tray, TrayState
 
 _STALL_TAG = "stall"
@@ -61,7 +61,7 @@ class TrayReporter(Reporter):
         buttons = clicks.for_finding(finding)
         self._tray.announce(
             Notice(
-                TITLES[finding.kind],
+                finding.meaning.title,
                 offers.text_beside_fixes(finding),
                 clicks.to_window("projects"),
                 buttons,
@@ -81,7 +81,7 @@ class TrayReporter(Reporter):
             Entry("Quit", self._tray.close),
         ]
         self._tray.present(TrayState("unguarded", count=0, tooltip=summary, menu=entries))
-        self.message(f"{TITLE} needs attention", str(problem), tag=_STALL_TAG)
+        self.message(f"{NAME} needs attention", str(problem), tag=_STALL_TAG)
 
     def resumed(self) -> None:
         self._drawn_from = None

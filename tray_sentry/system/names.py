@@ -3,7 +3,8 @@
 import os
 
 NAME = "tray-sentry"
-TITLE = "Tray Sentry"
+EARLIER_TITLE = "Tray Sentry"
+"""Earlier releases gave it to their entry in the applications menu."""
 TRIAL = "TRAY_SENTRY_DEMO"
 """It is set in the demo and the self-test, which have a user folder of their own."""
 

@@ -14,7 +14,7 @@ from tray_sentry.core.quickjson import load_object, text_of
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.session import Session
 from tray_sentry.state import inbox, log
-from tray_sentry.system.names import TITLE
+from tray_sentry.system.names import NAME
 from tray_sentry.system.tray import icon_file
 from tray_sentry.window import appearance
 from tray_sentry.window.audit_page import AuditPage
@@ -49,7 +49,7 @@ def _is_set_up(catalog: Catalog) -> bool:
 class App(tk.Tk):
     def __init__(self, page: str = "") -> None:
         super().__init__(className="Tray-sentry")
-        self.title(TITLE)
+        self.title(NAME)
         self._icon = tk.PhotoImage(master=self, file=icon_file("guarding"))
         self.iconphoto(True, self._icon)
         self.theme = Theme(self, appearance.wanted())

@@ -5,7 +5,7 @@ from tray_sentry.daemon.job import Step
 from tray_sentry.daemon.notify_once import NotifyOnce
 from tray_sentry.state import prefs
 from tray_sentry.state.notices import Topic
-from tray_sentry.system.names import TITLE
+from tray_sentry.system.names import NAME
 
 _DELAY = 3
 _DESKTOP_DELAY = 45
@@ -36,4 +36,4 @@ class ProblemTeller:
         due = self._ours.to_tell(map(str, step.problems), step.uptime, is_settled=not context.is_reviewing)
         due += self._desktops.to_tell(map(str, step.desktop_problems), step.uptime, is_settled=is_desktop_known)
         for text in due[:_MAX_TOLD_AT_ONCE]:
-            context.reporter.message(f"{TITLE} needs attention", text, tag=text)
+            context.reporter.message(f"{NAME} needs attention", text, tag=text)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tray_sentry.storage import files
 from tray_sentry.system.base import LoginEntry
-from tray_sentry.system.names import TITLE
+from tray_sentry.system.names import NAME
 from tray_sentry.system.tray import icon_file
 
 FILE_NAME = "tray-sentry.desktop"
@@ -46,7 +46,7 @@ def write(path: Path, command: list[str] | None) -> None:
     lines = [
         "[Desktop Entry]",
         "Type=Application",
-        f"Name={TITLE}",
+        f"Name={NAME}",
         "Comment=Notices when Claude Code starts in the wrong folder",
         f"Exec={exec_value(command)}",
         f"Icon={_string(str(icon_file('guarding')))}",

@@ -5,7 +5,7 @@ import html
 from tray_sentry.system.linux import dbusmenu
 from tray_sentry.system.linux.bus import Properties
 from tray_sentry.system.linux.pixmaps import Pixmap
-from tray_sentry.system.names import NAME, TITLE
+from tray_sentry.system.names import NAME
 
 PATH = "/StatusNotifierItem"
 INTERFACE = "org.kde.StatusNotifierItem"
@@ -17,7 +17,7 @@ def properties(icon: list[Pixmap], tooltip: str) -> Properties:
     return {
         "Category": ("s", "ApplicationStatus"),
         "Id": ("s", NAME),
-        "Title": ("s", TITLE),
+        "Title": ("s", NAME),
         "Status": ("s", "Active"),
         "WindowId": ("i", 0),
         "IconName": ("s", ""),
@@ -27,7 +27,7 @@ def properties(icon: list[Pixmap], tooltip: str) -> Properties:
         "OverlayIconPixmap": ("a(iiay)", []),
         "AttentionIconName": ("s", ""),
         "AttentionIconPixmap": ("a(iiay)", []),
-        "ToolTip": ("(sa(iiay)ss)", ("", [], TITLE, html.escape(tooltip, quote=False))),
+        "ToolTip": ("(sa(iiay)ss)", ("", [], NAME, html.escape(tooltip, quote=False))),
         "ItemIsMenu": ("b", True),
         "Menu": ("o", dbusmenu.PATH),
     }

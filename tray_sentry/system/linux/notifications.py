@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from tray_sentry.system.linux import bus
-from tray_sentry.system.names import NAME, TITLE
+from tray_sentry.system.names import NAME
 from tray_sentry.system.tray import Action, Notice, icon_file
 
 _MAX_WAITING = 5
@@ -34,7 +34,7 @@ def _notify(notice: Notice, capabilities: list[str], replaces: int = _REPLACES_N
     icon = icon_file(notice.tone.value).as_uri()
     # GNOME withdraws an application's notification when its sender leaves the bus.
     hints = {"desktop-entry": ("s", NAME)} if sender_stays else {}
-    values = (TITLE, replaces, icon, notice.title, body, actions, hints, _DEFAULT_TIMEOUT)
+    values = (NAME, replaces, icon, notice.title, body, actions, hints, _DEFAULT_TIMEOUT)
     return bus.method(bus.NOTIFICATIONS, "Notify", "susssasa{sv}i", *values)
 
 

@@ -9,7 +9,7 @@ from Xlib import X, display, error
 from Xlib.ext import shape
 from Xlib.protocol.event import ClientMessage
 
-from tray_sentry.system.names import NAME, TITLE
+from tray_sentry.system.names import NAME
 
 FAILURES = (OSError, error.DisplayError, error.ConnectionClosedError, error.XauthError)
 _REQUEST_DOCK = 0
@@ -86,7 +86,7 @@ class XEmbedIcon:
             event_mask=X.ExposureMask | X.StructureNotifyMask | X.ButtonPressMask,
         )
         window.set_wm_class(NAME, NAME)
-        window.set_wm_name(TITLE)
+        window.set_wm_name(NAME)
         info = self._connection.intern_atom("_XEMBED_INFO")
         window.change_property(info, info, 32, [_XEMBED_VERSION, _MAPPED])
         return window

@@ -17,7 +17,7 @@ from tray_sentry.storage import files
 from tray_sentry.system import processes
 from tray_sentry.system.base import LoginEntry
 from tray_sentry.system.macos.applescript import osascript
-from tray_sentry.system.names import TITLE, registered_name
+from tray_sentry.system.names import EARLIER_TITLE, NAME, registered_name
 from tray_sentry.system.posix import Posix, with_variables
 from tray_sentry.system.tray import icon_image
 
@@ -38,6 +38,11 @@ def _ends_well(process: subprocess.Popen[bytes]) -> bool:
         process.kill()
         process.wait()
         return False
+
+
+def _remove_bundle(bundle: Path) -> None:
+    if (bundle / "Contents" / "MacOS" / LABEL).exists():
+        shutil.rmtree(bundle)
 
 
 class MacOS(Posix):
@@ -126,14 +131,15 @@ class MacOS(Posix):
 
     def set_app_launcher(self, command: list[str] | None) -> None:
         """An application bundle whose program is a script, so that Spotlight can start us after Quit."""
-        contents = Path.home() / "Applications" / f"{TITLE}.app" / "Contents"
-        script = contents / "MacOS" / LABEL
+        applications = Path.home() / "Applications"
+        _remove_bundle(applications / f"{EARLIER_TITLE}.app")
         if command is None:
-            if script.exists():
-                shutil.rmtree(contents.parent)
+            _remove_bundle(applications / f"{NAME}.app")
             return
+        contents = applications / f"{NAME}.app" / "Contents"
+        script = contents / "MacOS" / LABEL
         facts = {
-            "CFBundleName": TITLE,
+            "CFBundleName": NAME,
             "CFBundleIdentifier": f"local.{LABEL}",
             "CFBundleExecutable": LABEL,
             "CFBundlePackageType": "APPL",

@@ -16,7 +16,7 @@ from tray_sentry.errors import Problem
 from tray_sentry.storage import files
 from tray_sentry.system import processes, quoting
 from tray_sentry.system.base import LoginEntry, System
-from tray_sentry.system.names import TITLE
+from tray_sentry.system.names import EARLIER_TITLE, NAME
 from tray_sentry.system.processes import child_env, succeeds
 from tray_sentry.system.tray import ASSETS, Notice
 from tray_sentry.system.windows import programs
@@ -165,7 +165,8 @@ class Windows(System):
     def set_app_launcher(self, command: list[str] | None) -> None:
         from tray_sentry.system.windows import shortcut
 
-        path = platformdirs.user_applications_path() / f"{TITLE}.lnk"
+        path = platformdirs.user_applications_path() / f"{NAME}.lnk"
+        files.remove(path.with_name(f"{EARLIER_TITLE}.lnk"))
         if command:
             shortcut.write(path, command, ASSETS / "icon.ico")
         else:

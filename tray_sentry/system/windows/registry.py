@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from tray_sentry.errors import SystemRefused
 from tray_sentry.system.base import LoginEntry
-from tray_sentry.system.names import TITLE, registered_name
+from tray_sentry.system.names import NAME, registered_name
 from tray_sentry.system.tray import icon_file
 
 assert sys.platform == "win32"
@@ -91,14 +91,14 @@ def _link_scheme_key() -> str:
 
 def register_for_toasts(link_command: Sequence[str]) -> None:
     """Without a command, only our name and icon."""
-    _ensure_value(_identity_key(), "DisplayName", TITLE)
+    _ensure_value(_identity_key(), "DisplayName", NAME)
     _ensure_value(_identity_key(), "IconUri", str(icon_file("guarding")))
     if not link_command:
         return
     scheme = _link_scheme_key()
     program, *arguments = link_command
     line = f'"{program}" {subprocess.list2cmdline(arguments)}'.replace("%", "%%")
-    _ensure_value(scheme, "", f"URL:{TITLE}")
+    _ensure_value(scheme, "", f"URL:{NAME}")
     _ensure_value(scheme, "URL Protocol", "")
     _ensure_value(rf"{scheme}\shell\open\command", "", f'{line} "%1"')
 

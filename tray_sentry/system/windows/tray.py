@@ -10,7 +10,7 @@ from collections import deque
 from pystray import _win32
 from pystray._util import win32
 
-from tray_sentry.system.names import NAME, TITLE
+from tray_sentry.system.names import NAME
 from tray_sentry.system.tray import Action, Notice, Tray, TrayState
 from tray_sentry.system.windows import registry, text, toasts
 from tray_sentry.system.windows.toast_content import Links
@@ -70,7 +70,7 @@ class NotifyIcon(Tray, _win32.Icon):
         return label.replace("&", "&&")
 
     def show_state(self, look: TrayState) -> None:
-        tooltip = text.fit(f"{TITLE}: {look.tooltip}", text.MAX_TOOLTIP)
+        tooltip = text.fit(f"{NAME}: {look.tooltip}", text.MAX_TOOLTIP)
         super().show_state(dataclasses.replace(look, tooltip=tooltip))
 
     def show_notice(self, notice: Notice) -> None:
