@@ -258,3 +258,58 @@ def test_a_process_from_before_a_restart_has_gone_whoever_has_its_number():
 def test_a_later_process_with_the_same_number_is_told_apart():
     pid, birth, rest = process_marks.of(str(os.getpid())).split(" ", 2)
     assert process_marks.has_gone(f"{pid} {int(birth) - 1} {rest}")
+
+
+def of_the_user(content):
+    return {"type": "user", "message": {"role": "user", "content": content}}
+
+
+INTERRUPTED = of_the_user([{"type": "text", "text": "[Request interrupted by user for tool use]"}])
+
+
+@pytest.mark.parametrize(
+    ("records", "is_over"),
+    [
+        ([INTERRUPTED], True),
+        ([INTERRUPTED, of_the_user("<command-name>/model</command-name>")], True),
+        ([{"type": "assistant", "isApiErrorMessage": True}], True),
+        ([{"type": "attachment", "attachment": {"type": "max_turns_reached"}}], True),
+        ([INTERRUPTED, of_the_user("Try again.")], False),
+        ([{"type": "assistant", "isApiErrorMessage": True}, {"type": "assistant"}], False),
+        ([{"type": "user", "message": 5}, {"type": "attachment", "attachment": []}], False),
+    ],
+)
+@pytest.mark.parametrize("exits", [True, False])
+def test_a_turn_can_end_without_its_hook(world, records, is_over, exits):
+    session = Session(world)
+    session.prompt()
+    with session.transcript.open("a") as file:
+        file.writelines(json.dumps(record) + "\n" for record in [*records, {"type": "cost-state"}])
+    if exits:
+        session.hook("SessionEnd", reason="other", transcript_path=str(session.transcript))
+    session.kill()
+    for_person, _ = Session(world).start()
+    assert ("in the middle of a turn" in for_person) == (not is_over)
+    assert ("died" in for_person) == (not (is_over and exits))
+
+
+def test_of_many_that_died_each_is_named_in_its_turn(world):
+    of_people = [Session(world).die_in_a_turn() for _ in range(3)]
+    of_scripts = [Session(world, entrypoint=SCRIPT).die_in_a_turn() for _ in range(2)]
+    first = Session(world).start()[0]
+    assert all(dead.command in first for dead in of_people)
+    assert "2 others died too" in first
+    of_people = [Session(world).die_in_a_turn() for _ in range(3)]
+    second = Session(world, entrypoint=SCRIPT).start()[1]
+    assert all(dead.command in second for dead in of_scripts)
+
+
+def test_a_status_file_is_not_among_the_notes_that_were_left(world):
+    world.automatic()
+    inner = world.folder(world.project("outer") / "inner")
+    for folder in (inner, world.user):
+        world.notes(folder, real="text", project_session_20200101_status="text")
+        world.session(folder)
+    messages = [finding["message"] for finding in world.json("audit")["findings"]]
+    assert len(messages) == 2
+    assert all("1 note" in message for message in messages), messages

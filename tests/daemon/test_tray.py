@@ -169,3 +169,23 @@ def test_the_icon_says_when_the_watch_is_stuck_and_comes_back(world, desktop):
     assert desktop.tooltip() == "Not guarding: the watch is stuck"
     down.unlink()
     until(lambda: desktop.icon_colours() == {"green"} and not desktop.displayed())
+
+
+def test_the_button_keeps_the_conversations_that_a_project_would_delete(world, desktop, tray):
+    world.write(world.home / ".claude/settings.json", '{"cleanupPeriodDays": 7}')
+    world.launch(world.home)
+    until(lambda: any("shortens all history" in notice["title"] for notice in desktop.notices()))
+    until(lambda: desktop.icon_colours() != {"green"})
+    desktop.press("Keep conversations")
+    until(lambda: any("now overrides" in notice["body"] for notice in desktop.notices()))
+    assert json.loads(world.settings.read_text()) == {"cleanupPeriodDays": 3650}
+    until(lambda: desktop.icon_colours() == {"green"}, 10)
+
+
+def test_the_icon_is_green_again_once_the_hook_has_overridden_a_project(world, desktop, tray):
+    world.cli("prefs", "keep_history", "on")
+    world.write(world.home / ".claude/settings.json", '{"cleanupPeriodDays": 7}')
+    world.launch(world.home)
+    until(lambda: desktop.icon_colours() != {"green"})
+    world.hook(world.home)
+    until(lambda: desktop.icon_colours() == {"green"}, 10)

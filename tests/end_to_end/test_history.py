@@ -9,6 +9,7 @@ import subprocess
 from typing import NamedTuple
 
 import psutil
+import pytest
 
 from tests.daemon.test_faults import in_namespace
 from tests.support.needs import linux_only
@@ -152,3 +153,32 @@ def kill_with_its_children(pid):
     for child in children:
         with contextlib.suppress(psutil.NoSuchProcess):
             child.kill()
+
+
+@pytest.mark.parametrize("limit", ["--max-turns=1", "--max-budget-usd=0.001"])
+def test_a_run_that_reaches_its_limit_has_not_died(world, claude, limit):
+    world.cli("checkpoints", "on")
+    claude.tool_calls.append(("Bash", {"command": "true"}))
+    claude.tokens_used.append(100_000)
+    with pytest.raises(subprocess.CalledProcessError):
+        claude.ask(world.home, limit)
+    assert "died" not in claude.ask(world.home)
+
+
+def test_the_command_goes_on_with_a_run_of_another_profile(world, claude):
+    profile = world.folder("user/second profile")
+    world.cli("profile", "add", profile)
+    world.cli("checkpoints", "on")
+    claude.tool_calls.append(("Bash", {"command": "touch waiting; sleep 60"}))
+    command = [*claude.command, "-p", "PELICAN", "--allowedTools", "Bash"]
+    env = claude.env | {"CLAUDE_CONFIG_DIR": str(profile)}
+    process = world.spawn(command, env, cwd=world.home, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    until((world.home / "waiting").exists)
+    process.terminate()
+    process.wait(60)
+    offered = re.search(r"To go on with it, run `(.+?)`", claude.ask(world.home, CLAUDE_CONFIG_DIR=str(profile)))[1]
+    world.folder("bin").joinpath("claude").symlink_to(claude.command[0])
+    env = claude.env | {"PATH": f"{world.root}/bin:{claude.env['PATH']}"}
+    claude.requests.clear()
+    subprocess.run(["sh", "-c", f"{offered} -p more"], env=env, stdin=subprocess.DEVNULL, timeout=120, check=True)
+    assert "PELICAN" in claude.sent()

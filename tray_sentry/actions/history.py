@@ -16,7 +16,7 @@ from tray_sentry.integrations import history_settings
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.history_limit import RealLimit
 from tray_sentry.sessions.indexed_profile import IndexedProfile
-from tray_sentry.state import prefs
+from tray_sentry.state import inbox, prefs
 from tray_sentry.storage import files
 
 LABEL = "Keep conversations for ten years"
@@ -115,6 +115,7 @@ def keep(catalog: Catalog) -> Result:
     failures += failures_of(days_by_folder, override)
     for profile in catalog.answering:
         profile.forget_verdicts()
+    inbox.DAEMON.send(inbox.REFRESH)
     return Result(outcome_of_turning(LABEL, True, failures), remarks, failures=failures)
 
 
@@ -139,6 +140,7 @@ def keep_against(folder: str) -> None:
     limits = Limits(layout)
     if limits.lowered_at(place):
         history_settings.override_in(history_settings.folder_for_override(place), limits.of_profile.days)
+        inbox.DAEMON.send(inbox.REFRESH)
 
 
 # Off

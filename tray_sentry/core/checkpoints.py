@@ -112,7 +112,7 @@ class Checkpoints:
     def after_crashes(self, is_script: bool) -> tuple[str, str]:
         """For the person and for the model. It also records how the latest that died has left its checkout."""
         dead = crashes.take(self._own, self._start, is_script)
-        line = crashes.line(dead)
+        line = crashes.line(dead, self._start.layout)
         if not dead:
             return "", ""
         from tray_sentry.core import autosnaps

@@ -54,13 +54,17 @@ def path_word(path: str) -> str:
     return _for_posix(short)
 
 
-def claude_in(folder: str, session_id: str = "") -> str:
-    """Starts Claude Code in `folder`, or resumes a session there."""
+def claude_in(folder: str, session_id: str = "", profile: str = "") -> str:
+    """Starts Claude Code in `folder`, or resumes a session there. `profile` is its CLAUDE_CONFIG_DIR."""
     word = path_word(folder)
     claude = "claude"
     if session_id:
         id_word = session_id if _is_bare(session_id) else for_powershell(plain(session_id))
         claude = f"claude --resume {id_word}"
+    if profile.startswith("/"):
+        claude = f"CLAUDE_CONFIG_DIR={path_word(profile)} {claude}"
+    elif profile:
+        claude = f"$env:CLAUDE_CONFIG_DIR = {for_powershell(plain(profile))}; {claude}"
     if folder.startswith("/"):
         return f"cd {word} && {claude}"
     if word.startswith("'"):

@@ -4,7 +4,7 @@ import os
 
 from tray_sentry.core import commands, flags, process_marks
 from tray_sentry.core.flags import Flags
-from tray_sentry.core.layout import Place
+from tray_sentry.core.layout import Layout, Place
 from tray_sentry.core.messages import TAG
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.text import counted
@@ -80,10 +80,18 @@ def follow_move(own: OwnFiles, session_id: str, start: Place) -> None:
         _write(own, session)
 
 
-def end(own: OwnFiles, session_id: str, was_asked_to: bool) -> None:
+def _is_in_a_turn(session: AtWork, transcript: str) -> bool:
+    if not session.in_turn:
+        return False
+    from tray_sentry.core import turn_ends
+
+    return not turn_ends.was_stopped(transcript)
+
+
+def end(own: OwnFiles, session_id: str, transcript: str, was_asked_to: bool) -> None:
     """A closed terminal or a lost connection ends a session too. In the middle of a turn, that counts as its death."""
     session = _read(own, session_id)
-    if was_asked_to or session is None or not session.in_turn:
+    if was_asked_to or session is None or not _is_in_a_turn(session, transcript):
         forget(own, session_id)
 
 
@@ -107,17 +115,21 @@ def _concerns(session: AtWork, start: Place, is_script: bool) -> bool:
     return not is_script and bool(start.memory_id) and session.memory_id == start.memory_id
 
 
+def _transcript_in(folder: str, session: AtWork, layout: Layout) -> str:
+    return os.path.join(layout.history_dir(folder), f"{session.session_id}.jsonl")
+
+
 def _folder_of_its_transcript(session: AtWork, start: Place) -> str:
     """It may have entered or left a worktree since its last prompt. Empty if it has no transcript."""
     layout = start.layout
     for folder in (session.folder, start.memory_root, *layout.checkouts.worktrees(start.memory_root)):
-        if os.path.exists(os.path.join(layout.history_dir(folder), f"{session.session_id}.jsonl")):
+        if os.path.exists(_transcript_in(folder, session, layout)):
             return folder
     return ""
 
 
 def take(own: OwnFiles, start: Place, is_script: bool) -> list[AtWork]:
-    """Those to name at this start, the latest first. Each is named once, but a person's waits for a person's start."""
+    """Those of the starter's own kind first, and the latest. Each is named once, but a person's waits for a person."""
     records = Flags(own, flags.AT_WORK)
     dead = []
     for session_id in records.names():
@@ -129,22 +141,28 @@ def take(own: OwnFiles, start: Place, is_script: bool) -> list[AtWork]:
     resumable = []
     for session in dead:
         session.folder = _folder_of_its_transcript(session, start)
-        can_be_resumed = bool(session.folder)
-        if can_be_resumed:
+        if session.folder:
             resumable.append(session)
-        if session.is_script or not is_script or not can_be_resumed:
+        else:
             records.clear(session.session_id)
-    return sorted(resumable, key=lambda session: session.is_script)
+    resumable.sort(key=lambda session: session.is_script != is_script)
+    for session in resumable[:_MAX_NAMED]:
+        session.in_turn = _is_in_a_turn(session, _transcript_in(session.folder, session, start.layout))
+        if session.is_script or not is_script:
+            records.clear(session.session_id)
+    return resumable
 
 
-def line(dead: list[AtWork]) -> str:
+def line(dead: list[AtWork], layout: Layout) -> str:
     if not dead:
         return ""
+    is_default_profile = layout.root == os.path.join(layout.disk.user_dir, ".claude")
+    profile = "" if is_default_profile else layout.root
     sentences = [f"{TAG} NOTE:"]
     for session in dead[:_MAX_NAMED]:
         when = "in the middle of a turn" if session.in_turn else "while it waited for a prompt"
-        command = commands.claude_in(session.folder, session.session_id)
+        command = commands.claude_in(session.folder, session.session_id, profile)
         sentences.append(f"Session {session.session_id[:8]} died {when}. To go on with it, run `{command}`.")
     if len(dead) > _MAX_NAMED:
-        sentences.append(f"{counted(len(dead) - _MAX_NAMED, 'other')} died too. `claude --resume` lists them.")
+        sentences.append(f"{counted(len(dead) - _MAX_NAMED, 'other')} died too, which later starts will name.")
     return " ".join(sentences)

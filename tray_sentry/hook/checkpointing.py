@@ -13,7 +13,7 @@ _UNASKED = "other"
 
 def at_the_end(event: Event, own: OwnFiles) -> None:
     if event.session_id:
-        crashes.end(own, event.session_id, was_asked_to=event.reason != _UNASKED)
+        crashes.end(own, event.session_id, event.transcript, was_asked_to=event.reason != _UNASKED)
 
 
 def lines(event: Event, verdict: rule.Verdict, checker: FolderChecker, own: OwnFiles, prefs: Prefs) -> tuple[str, str]:
