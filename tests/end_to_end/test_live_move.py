@@ -73,8 +73,9 @@ def test_claude_code_finds_the_plugin_valid(stray, claude):
 def test_home_moves_it_whole_and_that_lasts(world, claude, name):
     stray = Stray(world, claude, name)
     terminal = stray.start("--allowedTools", f"Edit(/{stray.blog.parent}/**)")
-    terminal.expect("type `/home ~/code/")
-    stray.turn("first", stray.shop / "a.py", world.bucket(world.user) / "memory/early.md")
+    assert "is not a project" not in terminal.screen()
+    first = stray.turn("first", stray.shop / "a.py", world.bucket(world.user) / "memory/early.md")
+    assert "type `/home ~/code/" in json.dumps(first)
     terminal.expect(f"This session belongs in {name}.")
     terminal.enter("/home")
     terminal.expect("this session saved early.md")
@@ -190,6 +191,7 @@ def test_stay_is_remembered_even_with_auto_move(stray, world):
 def test_auto_move_waits_for_a_prompt_from_the_command_line_and_leaves_a_headless_run(stray, world, claude):
     world.cli("prefs", "auto_move", "on")
     docs = world.folder(stray.shop / "docs")
+    world.write(stray.shop / ".claude/settings.json", "{}")  # A subfolder that loses only its history is left alone.
     claude.ask(docs)
     assert len(list(world.bucket(docs).glob("*.jsonl"))) == 1
     claude.tool_calls.append(("Bash", {"command": "touch ran-here"}))
@@ -250,7 +252,7 @@ def test_with_the_plugin_switched_off_it_is_not_offered_and_the_session_moves_wh
         world.settings,
         json.dumps(json.loads(world.settings.read_text()) | {"enabledPlugins": {"tray-sentry@skills-dir": False}}),
     )
-    terminal = stray.start(ready="To work on one, exit")
+    terminal = stray.start(ready="To work on one, start")
     assert "/home" not in terminal.screen()
     stray.turn("first")
     world.daemon().stop()
@@ -275,7 +277,7 @@ def test_a_release_that_registers_nothing_is_moved_only_after_it_exits(world, cl
 
 def test_without_the_plugin_the_truth_is_told_after_cd(stray, world):
     world.cli("plugin", "off")
-    terminal = stray.start(ready="WARNING")
+    terminal = stray.start(ready="No project's memory")
     stray.turn("first")
     terminal.enter(f"/cd {stray.shop}")
     until(lambda: stray.listed()["status"] == "home")
