@@ -62,7 +62,7 @@ def test_a_burst_is_one_notification_and_a_click_on_it_opens_the_window(world, d
     assert desktop.displayed() == 1
     assert len(desktop.notices()) <= 2
     desktop.click(1100, 90)
-    until(lambda: desktop.windows("Tray Sentry"))
+    until(lambda: desktop.windows("tray-sentry"))
 
 
 def test_bring_home_and_undo_from_the_menu(world, desktop, tray):
