@@ -5,6 +5,7 @@ It skips most such hooks. For one that may guard a permission, it ignores the wh
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     Fault = tuple[list[str | int], str]
@@ -25,8 +26,15 @@ _NEEDED_BY_TYPE = {
     "mcp_tool": ("server", "tool"),
 }
 _KINDS_FOR_ALL = {"if": str, "statusMessage": str, "once": bool}
-_KINDS_FOR_A_COMMAND = {"args": list, "async": bool, "asyncRewake": bool, "shell": str}
-_KIND_NAMES = {str: "text in double quotes", bool: "true or false", list: "a list"}
+_KINDS_BY_TYPE: dict[str, dict[str, type]] = {
+    "command": {"args": list, "async": bool, "asyncRewake": bool, "shell": str},
+    "prompt": {"model": str},
+    "agent": {"model": str},
+    "http": {"headers": dict, "allowedEnvVars": list},
+    "mcp_tool": {"input": dict},
+}
+_SHELLS = ("bash", "powershell")
+_KIND_NAMES = {str: "text in double quotes", bool: "true or false", list: "a list", dict: "an object in braces"}
 _FREE_FORM = ("env", "mcpServers", "lspServers", "pluginConfigs", "enabledPlugins", "extraKnownMarketplaces")
 _DEPTH_SEARCHED = 3
 
@@ -41,14 +49,40 @@ def fault_in_hook(hook: object) -> "Fault | None":
         if not isinstance(hook.get(key), str):
             return [], f'a hook with text as its "{key}"'
     expected_kinds: dict[str, type] = dict(_KINDS_FOR_ALL)
-    if kind == "command":
-        expected_kinds.update(_KINDS_FOR_A_COMMAND)
+    expected_kinds.update(_KINDS_BY_TYPE[kind])
     for key, expected in expected_kinds.items():
         if key in hook and not isinstance(hook[key], expected):
             return [key], _KIND_NAMES[expected]
     timeout = hook.get("timeout", 1)
     if type(timeout) not in (int, float) or timeout <= 0:
         return ["timeout"], "a number above 0"
+    if kind == "command":
+        return _fault_in_command(hook)
+    if kind == "http":
+        return _fault_in_request(hook)
+    return None
+
+
+def _are_texts(values: "Iterable[object]") -> bool:
+    return all(isinstance(value, str) for value in values)
+
+
+def _fault_in_command(hook: "dict[str, Any]") -> "Fault | None":
+    if "shell" in hook and hook["shell"] not in _SHELLS:
+        return ["shell"], '"bash" or "powershell"'
+    if not _are_texts(hook.get("args", [])):
+        return ["args"], "a list of texts in double quotes"
+    return None
+
+
+def _fault_in_request(hook: "dict[str, Any]") -> "Fault | None":
+    scheme, colon, _ = hook["url"].strip().partition(":")
+    if not (colon and scheme.isalnum() and scheme[0].isalpha()):
+        return ["url"], "a whole address, with its scheme"
+    if not _are_texts(hook.get("headers", {}).values()):
+        return ["headers"], "an object of texts in double quotes"
+    if not _are_texts(hook.get("allowedEnvVars", [])):
+        return ["allowedEnvVars"], "a list of texts in double quotes"
     return None
 
 
