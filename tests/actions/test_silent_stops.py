@@ -36,6 +36,14 @@ def test_a_sync_that_drops_this_machine_is_a_problem_that_names_the_copy(world, 
     assert world.json("status")["problems"] == []
 
 
+def test_an_edit_that_brings_no_home_back_does_not_hide_their_loss(world):
+    as_the_daemon_does()
+    world.write(world.config, json.dumps({"nodes": {"OTHER": "~/x"}}))
+    world.cli("home", "add", "~/y", "--machine", "OTHER")
+    (problem,) = world.json("status")["problems"]
+    assert "no longer gives this machine a home" in problem
+
+
 def test_removing_the_last_home_with_a_command_is_no_problem(world):
     as_the_daemon_does()
     world.cli("home", "remove", world.home)

@@ -128,9 +128,12 @@ class ConfigFile:
         return ""
 
     def _keep_as_last_good(self, edit: Edit) -> None:
+        """Homes that were lost before this edit still count as lost."""
         with contextlib.suppress(ConfigError, OSError):
-            config.interpret(self.path, edit.after, self._disk)
-            files.write(Path(state.own_files().last_good_config(self._root)), edit.after or b"")
+            before = config.interpret(self.path, edit.before, self._disk, edit.machine)
+            after = config.interpret(self.path, edit.after, self._disk, edit.machine)
+            if before.is_guarded or after.is_guarded:
+                files.write(Path(state.own_files().last_good_config(self._root)), edit.after or b"")
 
     def _remember_machine(self, machine: str) -> None:
         """Where the host name does not lead to this machine's entry, only the preferences can."""
