@@ -2,9 +2,13 @@
 
 import json
 import subprocess
+import threading
 
+from tests.support.needs import posix_only
 from tests.support.world import COMMAND, until
-from tray_sentry.state import event_feed, heartbeat
+from tray_sentry.actions import following_events
+from tray_sentry.errors import Problem
+from tray_sentry.state import event_feed, heartbeat, inbox
 
 
 def follower(world):
@@ -94,3 +98,32 @@ def test_status_gives_json_with_a_broken_config(world):
     status = json.loads(world.cli("status", "--json", code=2).stdout)
     assert status.keys() == keys
     assert "line 2" in status["problems"][0]
+
+
+@posix_only
+def test_a_follower_ends_with_its_reader_though_nothing_happens(world):
+    world.daemon()
+    following = world.spawn([*COMMAND, "status", "--follow"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    following.stdout.readline()
+    following.stdout.close()
+    assert following.wait(20) == 0
+    with following.stderr as errors:
+        assert errors.read() == b""
+
+
+def test_a_follower_of_a_daemon_that_is_starting_hears_once_of_the_problems_that_stand(world):
+    def finish_starting():
+        heartbeat.write(heartbeat.Heartbeat(pid=1, problems=[Problem("Old."), Problem("New.")]))
+        event_feed.add(event_feed.ready())
+        event_feed.add(event_feed.problem("New."))
+        event_feed.add(event_feed.problem("Last."))
+
+    heard = []
+    lock = inbox.DAEMON.claim()
+    threading.Timer(0.5, finish_starting).start()
+    for event in following_events.follow():
+        heard.append(event.facts.get("message", event.facts["event"]))
+        if event.text == "Last.":
+            break
+    lock.release()
+    assert heard == ["ready", "Old.", "New.", "Last."]

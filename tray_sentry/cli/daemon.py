@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import select
 import sys
 import time
 
@@ -89,9 +90,19 @@ def status(as_json: bool, follow: bool) -> None:
             warn(text)
 
 
+def _has_a_reader() -> bool:
+    """So that `| head -1` ends at once. On Windows only the next write can tell."""
+    if sys.platform != "win32":
+        output = select.poll()
+        output.register(sys.stdout, select.POLLOUT)
+        if any(flags & (select.POLLERR | select.POLLHUP) for _, flags in output.poll(0)):
+            return False
+    return True
+
+
 def _print_events(as_json: bool) -> None:
     with contextlib.suppress(KeyboardInterrupt):
-        for event in following_events.follow():
+        for event in following_events.follow(is_wanted=_has_a_reader):
             if as_json:
                 click.echo(json.dumps(event.facts))
             else:
