@@ -1,10 +1,19 @@
 """A store whose disk hangs in the middle of a step."""
 
 import json
+import signal
 import subprocess
 import sys
+import time
+from unittest import mock
 
+import psutil
+import pytest
+
+from tests.support.needs import posix_only
 from tests.support.world import until
+from tray_sentry.daemon import stall_watch
+from tray_sentry.daemon.worker import Worker
 from tray_sentry.state import heartbeat
 
 # While the file named first is there, opening any transcript waits.
@@ -18,7 +27,10 @@ down = sys.argv.pop(1)
 def hang(event, details):
     path = str(details[0]) if event == "open" else ""
     while "projects" in path and path.endswith(".jsonl") and os.path.exists(down):
+        os.makedirs(down + ".met", exist_ok=True)
         time.sleep(0.1)
+    if "projects" in path and path.endswith(".jsonl"):
+        time.sleep(float(os.environ.get("SECONDS_TO_OPEN", 0)))
 sys.addaudithook(hang)
 stall_watch.TICK = patience.PATIENCE = float(os.environ.get("SECONDS_TO_WAIT", 1))
 main()
@@ -29,8 +41,8 @@ def command(world, *arguments):
     return [sys.executable, "-c", HANGING, str(world.root / "down"), *arguments]
 
 
-def ask(world, name, patience):
-    env = world.env | {"SECONDS_TO_WAIT": str(patience)}
+def ask(world, name, patience, **env):
+    env = world.env | env | {"SECONDS_TO_WAIT": str(patience)}
     done = subprocess.run(command(world, name, "--json"), env=env, input=b"", capture_output=True, timeout=60)
     return json.loads(done.stdout)
 
@@ -56,3 +68,60 @@ def test_without_a_daemon_status_gives_up_by_itself(world):
     world.session(world.elsewhere)
     world.write(world.root / "down")
     assert "does not answer" in ask(world, "status", patience=2)["problems"][0]
+
+
+def test_a_store_that_is_only_slow_is_not_stuck(world):
+    for _ in range(80):
+        world.session(world.home)
+    assert ask(world, "status", patience=2, SECONDS_TO_OPEN="0.05")["problems"] == []
+    for _ in range(80):
+        world.session(world.home)
+    daemon = world.daemon(command(world, "run", "--json"), SECONDS_TO_WAIT="0.7", SECONDS_TO_OPEN="0.05")
+    assert daemon.events == [{"event": "ready"}]
+
+
+def test_a_pause_of_the_whole_process_is_not_a_disk_that_hangs(world):
+    world.session(world.elsewhere)
+    down = world.write(world.root / "down")
+    status = world.spawn(command(world, "status", "--json"), {"SECONDS_TO_WAIT": "3"}, stdout=subprocess.PIPE)
+    until((world.root / "down.met").exists)
+    psutil.Process(status.pid).suspend()
+    time.sleep(3.5)
+    psutil.Process(status.pid).resume()
+    time.sleep(0.7)
+    down.unlink()
+    assert json.loads(status.communicate(timeout=60)[0])["problems"] == []
+
+
+def stuck_daemon(world):
+    daemon = world.daemon(command(world, "run", "--json"))
+    world.write(world.root / "down")
+    world.session(world.elsewhere)
+    daemon.expect(event="problem", message=str(heartbeat.STALLED))
+    return daemon
+
+
+def test_a_stuck_daemon_obeys_quit(world):
+    stuck_daemon(world).stop()
+
+
+@posix_only
+def test_a_stuck_daemon_obeys_a_signal(world):
+    daemon = stuck_daemon(world)
+    daemon.process.send_signal(signal.SIGTERM)
+    assert daemon.process.wait(30) == 0
+
+
+@pytest.mark.parametrize(("snooze", "notifications"), [("off", 1), ("1h", 0)])
+def test_a_snooze_holds_the_notification_but_not_the_icon(world, monkeypatch, snooze, notifications):
+    world.cli("snooze", snooze)
+    monkeypatch.setattr(stall_watch, "TICK", 0.01)
+    reporter = mock.Mock()
+    worker = Worker(reporter)
+    watch = stall_watch.StallWatch(worker.context)
+    watch.start()
+    with watch.step():
+        until(lambda: reporter.problem.called)
+    worker.close()
+    assert reporter.stalled.call_count == 1
+    assert reporter.message.call_count == notifications

@@ -1,17 +1,18 @@
 """A deadline for the commands that must answer even while the store's disk hangs."""
 
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from tray_sentry.errors import Problem
 from tray_sentry.state import heartbeat
+from tray_sentry.storage import pulse
 
 T = TypeVar("T")
 
 PATIENCE = 40.0
+_REST = 0.5
 _PATIENCE_IF_THE_DAEMON_IS_STALLED = 3.0
 NO_ANSWER = Problem("Claude Code's sessions cannot be read, since a disk does not answer.", "Check its mount.")
 
@@ -20,24 +21,20 @@ class Stalled(Exception):
     pass
 
 
-def unless_stalled(work: Callable[[Callable[..., None]], T]) -> T:
-    """`work` gets a function to call whenever it makes progress. If it stalls, it is left behind on its thread."""
+def unless_stalled(work: Callable[[], T]) -> T:
+    """Work that has no `pulse` for too long is left behind on its thread."""
     outcome: Future[T] = Future()
-    last_progress = time.monotonic()
-
-    def note_progress(*details: object) -> None:
-        nonlocal last_progress
-        last_progress = time.monotonic()
+    silence = pulse.Silence()
 
     def run() -> None:
         try:
-            outcome.set_result(work(note_progress))
+            outcome.set_result(work())
         except BaseException as error:
             outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    while not wait([outcome], timeout=0.5).done:
-        if _is_too_long(time.monotonic() - last_progress):
+    while not wait([outcome], timeout=_REST).done:
+        if _is_too_long(silence.look() * _REST):
             raise Stalled
     return outcome.result()
 

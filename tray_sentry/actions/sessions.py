@@ -109,7 +109,7 @@ def open_home(profile: IndexedProfile, folder: str = "") -> Result:
 
 
 def open_claude(layout: Layout, folder: str, session_id: str = "") -> Result:
-    """In a new terminal. It may wait a second for that, so the tray and the window call it on a thread of its own."""
+    """In a new terminal. That may wait for the user's consent, so front ends call it on a thread of its own."""
     state.refuse_in_demo("start Claude Code")
     if session_id.startswith("-"):
         raise Refused(f"{plain(session_id)} is not a session id.")

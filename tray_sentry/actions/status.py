@@ -1,6 +1,5 @@
 """How things stand: what the tray icon shows and `status` prints."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -89,11 +88,11 @@ class Standing:
 def standing() -> Standing:
     config = Config("", "")
 
-    def read(note_progress: Callable[..., None]) -> Standing:
+    def read() -> Standing:
         nonlocal config
         with Catalog() as catalog:
             config = catalog.main.config
-            catalog.refresh(note_progress)
+            catalog.refresh()
             return Standing(overview(catalog), catalog.main.config, catalog.main.error, catalog.problems())
 
     try:

@@ -13,10 +13,7 @@ from tray_sentry.daemon.clicks import Clicks
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.worker import Worker
 from tray_sentry.errors import Problem
-from tray_sentry.system.names import NAME
 from tray_sentry.system.tray import Entry, Notice, Tone, Tray, TrayState
-
-_STALL_TAG = "stall"
 
 
 class TrayReporter(Reporter):
@@ -81,12 +78,10 @@ class TrayReporter(Reporter):
             Entry("Quit", self._tray.close),
         ]
         self._tray.present(TrayState("unguarded", count=0, tooltip=summary, menu=entries))
-        self.message(f"{NAME} needs attention", str(problem), tag=_STALL_TAG)
 
     def resumed(self) -> None:
         self._drawn_from = None
         self._state = None
-        self._tray.withdraw(_STALL_TAG)
 
     def outcome(self, result: Result) -> None:
         body = " ".join([*result.warnings, *result.failures])

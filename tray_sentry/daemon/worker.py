@@ -11,6 +11,7 @@ from tray_sentry.daemon.job import Depth, Job, Step
 from tray_sentry.daemon.reporter import Reporter
 from tray_sentry.daemon.stall_watch import StallWatch
 from tray_sentry.state import heartbeat
+from tray_sentry.storage import pulse
 from tray_sentry.storage.lock import Lock
 
 _SHORTEST_REST = 0.005
@@ -60,6 +61,7 @@ class Worker:
         for job in self._jobs:
             if self.context.is_stopping:
                 return
+            pulse.beat()
             if isinstance(job.when, Depth):
                 if step.depth >= job.when:
                     job.run(self.context, step)

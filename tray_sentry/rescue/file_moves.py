@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from tray_sentry.claude.projects import is_link
 from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, long_path
-from tray_sentry.storage import files
+from tray_sentry.storage import files, pulse
 
 _CHUNK = 1024 * 1024
 
@@ -117,6 +117,7 @@ def _remove_drafts(folder: str) -> None:
 def first_bytes(path: str, count: int) -> Iterator[bytes]:
     with open(path, "rb") as file:
         while chunk := file.read(min(_CHUNK, count - file.tell())):
+            pulse.beat()
             yield chunk
 
 

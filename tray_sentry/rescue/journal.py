@@ -24,7 +24,7 @@ from tray_sentry.rescue.plan import NewerFormat, Plan
 from tray_sentry.rescue.steps import Step
 from tray_sentry.sessions.scanner import Progress
 from tray_sentry.state import inbox
-from tray_sentry.storage import files
+from tray_sentry.storage import files, pulse
 from tray_sentry.storage.lock import Lock, is_held
 
 RUNNING = "running.json"
@@ -172,6 +172,7 @@ def _apply_unless_running(group: _Group, running: RegistryWatch) -> bool:
     if group.session_id and group.session_id in running:
         return False
     for step in group.steps:
+        pulse.beat()
         step.apply()
     if group.session_id and group.session_id in running:
         for step in reversed(group.steps):

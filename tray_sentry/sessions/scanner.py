@@ -13,6 +13,7 @@ from tray_sentry.errors import describe
 from tray_sentry.sessions.index import Index, Row, TranscriptKind, Version
 from tray_sentry.sessions.transcript_rows import RowReader, version_of
 from tray_sentry.state.log import Failures
+from tray_sentry.storage import pulse
 
 Progress = Callable[[int, int], None]
 """Told how many are done, of how many."""
@@ -64,6 +65,7 @@ class Scanner:
         listed_at = dict.fromkeys(self.buckets, _LOOK_AGAIN)
         to_read = {}
         for bucket in self.buckets:
+            pulse.beat()
             try:
                 modified = os.stat(os.path.join(self.store.root, bucket)).st_mtime_ns
                 if modified != earlier.get(bucket):
@@ -124,6 +126,7 @@ class Scanner:
         return by_session
 
     def _version(self, bucket: str, name: str) -> Version:
+        pulse.beat()
         return version_of(self.store.path(bucket, name))
 
     def _compare(self, bucket: str, thorough: bool) -> tuple[list[str], bool]:
@@ -154,6 +157,7 @@ class Scanner:
         self._index.put([row._replace(folder=folders[row.bucket]) for row in unrecorded])
 
     def _read_one(self, reader: RowReader, bucket: str, name: str) -> Row | None:
+        pulse.beat()
         try:
             return reader.read(bucket, name)
         except Exception as error:

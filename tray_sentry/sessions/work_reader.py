@@ -14,6 +14,7 @@ from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.scanner import Progress
 from tray_sentry.sessions.session import Session
 from tray_sentry.sessions.work import Work
+from tray_sentry.storage import pulse
 from tray_sentry.storage.database import MAX_VALUES
 
 _CHECKED_BYTES = 256
@@ -48,6 +49,7 @@ class WorkReader:
         works = self.load([session.id for session in sessions])
         changed = {}
         for session in sessions:
+            pulse.beat()
             work = works[session.id]
             is_read = work.reading.size == session.size and work.reading.modified == session.modified
             if session.live or not is_read:

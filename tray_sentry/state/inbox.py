@@ -52,6 +52,9 @@ class Inbox:
         else:  # An empty file fits even on a full disk.
             os.close(files.open_private(str(self.folder / request), os.O_WRONLY | os.O_CREAT))
 
+    def holds(self, request: str) -> bool:
+        return os.path.exists(self.folder / request)
+
     def take(self) -> dict[str, bytes]:
         requests = {}
         with contextlib.suppress(OSError):

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from tray_sentry.core.disk import Disk
 from tray_sentry.core.layout import MEMORY_FOLDER
 from tray_sentry.core.paths import Key, contains
+from tray_sentry.storage import pulse
 
 T = TypeVar("T")
 TIMEOUT = 1.0
@@ -115,6 +116,7 @@ class TimeoutDisk(Disk):
             return self.together(lambda: self.touch(look, path))
         if self.avoided or _stuck or helper.given_up:
             self._keep_away(path, helper.given_up)
+        pulse.beat()
         helper.looking_at = _Look(path, time.monotonic())
         try:
             return look(self.native(path) if self.mount else path)

@@ -3,7 +3,7 @@
 import importlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from tray_sentry import __version__, system
 from tray_sentry.actions import folders, patience, processes, switches
@@ -21,6 +21,7 @@ from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.state import heartbeat, inbox, prefs
 from tray_sentry.state.heartbeat import Heartbeat, WatchMode
+from tray_sentry.storage import pulse
 
 _PATIENCE = 10
 _MAX_NAMED = 3
@@ -47,11 +48,11 @@ def examine_or_give_up() -> list[Check]:
     """If a disk hangs, it gives the checks that were made until then, and says so."""
     checks: list[Check] = []
 
-    def work(note_progress: Callable[..., None]) -> None:
+    def work() -> None:
         with Catalog() as catalog:
-            for check in examine(catalog.refresh(note_progress)):
+            for check in examine(catalog.refresh()):
                 checks.append(check)
-                note_progress()
+                pulse.beat()
 
     try:
         patience.unless_stalled(work)
