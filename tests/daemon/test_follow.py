@@ -1,13 +1,20 @@
 """`status --follow`, and the daemon's problems as events."""
 
+import contextlib
 import json
 import subprocess
 import threading
+import time
+from unittest import mock
 
 from tests.support.needs import posix_only
 from tests.support.world import COMMAND, until
 from tray_sentry.actions import following_events
+from tray_sentry.daemon import events
+from tray_sentry.daemon.reporter import Reporter
+from tray_sentry.daemon.worker import Worker
 from tray_sentry.errors import Problem
+from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.state import event_feed, heartbeat, inbox
 
 
@@ -57,6 +64,29 @@ def test_a_follower_of_a_daemon_for_people_gets_everything_during_a_snooze_and_n
     assert "store" in following.expect(event="finding")["message"]
     until(lambda: f"{session[:8]} started in the wrong folder" in text.read_text())
     assert not [path for path in world.state.glob("events/*") if b"SECRET" in path.read_bytes()]
+
+
+def test_a_title_that_was_read_stays_out_of_the_feed(world):
+    world.session(world.elsewhere)
+    with Catalog() as catalog:
+        (session,) = catalog.refresh().sessions()
+    session.title = "SECRET-PROMPT"
+    reader = event_feed.Reader()
+    events.session_started(session)
+    events.project_found(session)
+    assert [event.facts["title"] for event in reader.take()] == [None, None]
+
+
+def test_a_panel_that_starts_after_the_daemon_is_no_event(world):
+    reporter = Reporter()
+    reporter.problems = [Problem("No panel.")]
+    reader = event_feed.Reader()
+    with contextlib.closing(Worker(reporter)) as worker:
+        worker.step()
+        assert reader.take() == [event_feed.ready()]
+        with mock.patch("time.monotonic", lambda real=time.monotonic: real() + 100):
+            worker.step()
+        assert reader.take() == [event_feed.problem("No panel.")]
 
 
 def test_without_a_daemon_there_is_nothing_to_follow(world):

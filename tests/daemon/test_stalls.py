@@ -1,5 +1,6 @@
 """A store whose disk hangs in the middle of a step."""
 
+import contextlib
 import json
 import signal
 import subprocess
@@ -14,7 +15,7 @@ from tests.support.needs import posix_only
 from tests.support.world import until
 from tray_sentry.daemon import stall_watch
 from tray_sentry.daemon.worker import Worker
-from tray_sentry.state import heartbeat
+from tray_sentry.state import heartbeat, inbox
 
 # While the file named first is there, opening any transcript waits.
 HANGING = """
@@ -112,16 +113,28 @@ def test_a_stuck_daemon_obeys_a_signal(world):
     assert daemon.process.wait(30) == 0
 
 
+@contextlib.contextmanager
+def stalled_for_a_moment(monkeypatch, reporter):
+    monkeypatch.setattr(stall_watch, "TICK", 0.01)
+    with contextlib.closing(Worker(reporter)) as worker:
+        watch = stall_watch.StallWatch(worker.context)
+        watch.start()
+        with watch.step():
+            until(lambda: reporter.problem.called)
+        yield
+
+
 @pytest.mark.parametrize(("snooze", "notifications"), [("off", 1), ("1h", 0)])
 def test_a_snooze_holds_the_notification_but_not_the_icon(world, monkeypatch, snooze, notifications):
     world.cli("snooze", snooze)
-    monkeypatch.setattr(stall_watch, "TICK", 0.01)
     reporter = mock.Mock()
-    worker = Worker(reporter)
-    watch = stall_watch.StallWatch(worker.context)
-    watch.start()
-    with watch.step():
-        until(lambda: reporter.problem.called)
-    worker.close()
-    assert reporter.stalled.call_count == 1
-    assert reporter.message.call_count == notifications
+    with stalled_for_a_moment(monkeypatch, reporter):
+        assert reporter.stalled.call_count == 1
+        assert reporter.message.call_count == notifications
+
+
+def test_the_alarm_is_taken_back_when_the_step_ends(world, monkeypatch):
+    lock = inbox.DAEMON.claim()
+    with stalled_for_a_moment(monkeypatch, mock.Mock()):
+        assert not heartbeat.read().is_stalled
+    lock.release()

@@ -8,7 +8,7 @@ from tray_sentry.state.notices import Topic
 from tray_sentry.system.names import NAME
 
 _DELAY = 3
-_DESKTOP_DELAY = 45
+DESKTOP_DELAY = 45
 """A panel may start after us."""
 _DESKTOP_IS_KNOWN_AFTER = 60
 _MAX_TOLD_AT_ONCE = 2
@@ -27,7 +27,7 @@ class ProblemTeller:
     def __init__(self, context: Context, born: float) -> None:
         self._born = born
         self._ours = NotifyOnce(context, Topic.PROBLEM, delay=_DELAY)
-        self._desktops = NotifyOnce(context, Topic.DESKTOP_PROBLEM, delay=_DESKTOP_DELAY)
+        self._desktops = NotifyOnce(context, Topic.DESKTOP_PROBLEM, delay=DESKTOP_DELAY)
 
     def tell(self, context: Context, step: Step) -> None:
         if prefs.is_quiet(context.prefs, step.now):

@@ -8,6 +8,7 @@ from tray_sentry import __version__
 from tray_sentry.actions.status import Overview, overview
 from tray_sentry.daemon.context import Context
 from tray_sentry.daemon.job import Step
+from tray_sentry.daemon.jobs.problems import DESKTOP_DELAY
 from tray_sentry.daemon.notify_once import NotifyOnce
 from tray_sentry.sessions.catalog import denied_homes
 from tray_sentry.state import event_feed, heartbeat
@@ -55,10 +56,14 @@ class ProblemEvents:
 
     def __init__(self, context: Context) -> None:
         self._told = NotifyOnce(context, Topic.PROBLEM_EVENT, delay=0)
+        self._born = time.monotonic()
 
     def emit(self, context: Context, step: Step) -> None:
-        by_text = {str(problem): problem for problem in step.all_problems}
-        for text in self._told.to_tell(by_text, step.uptime, is_settled=not context.is_reviewing):
+        is_desktop_up = step.uptime - self._born > DESKTOP_DELAY
+        present = step.all_problems if is_desktop_up else step.problems
+        is_settled = not context.is_reviewing and (is_desktop_up or not context.reporter.has_tray)
+        by_text = {str(problem): problem for problem in present}
+        for text in self._told.to_tell(by_text, step.uptime, is_settled=is_settled):
             event_feed.add(event_feed.problem(text))
             context.reporter.problem(by_text[text])
 
