@@ -120,7 +120,7 @@ def open_claude(layout: Layout, folder: str, session_id: str = "") -> Result:
     ):
         return Result(f"Opened Claude Code in {short_path(folder)}.")
     why = "No terminal could be opened" if claude else "The claude program was not found"
-    raise NoTerminal(why, commands.claude_in(folder, session_id))
+    raise NoTerminal(why, commands.claude_in(folder, session_id, layout.config_dir))
 
 
 def _claude_program() -> str | None:

@@ -156,12 +156,10 @@ def take(own: OwnFiles, start: Place, is_script: bool) -> list[AtWork]:
 def line(dead: list[AtWork], layout: Layout) -> str:
     if not dead:
         return ""
-    is_default_profile = layout.root == os.path.join(layout.disk.user_dir, ".claude")
-    profile = "" if is_default_profile else layout.root
     sentences = [f"{TAG} NOTE:"]
     for session in dead[:_MAX_NAMED]:
         when = "in the middle of a turn" if session.in_turn else "while it waited for a prompt"
-        command = commands.claude_in(session.folder, session.session_id, profile)
+        command = commands.claude_in(session.folder, session.session_id, layout.config_dir)
         sentences.append(f"Session {session.session_id[:8]} died {when}. To go on with it, run `{command}`.")
     if len(dead) > _MAX_NAMED:
         sentences.append(f"{counted(len(dead) - _MAX_NAMED, 'other')} died too, which later starts will name.")

@@ -47,8 +47,8 @@ def take(own: OwnFiles, layout: Layout, folder: str) -> Departure | None:
     return Departure(session_id, home)
 
 
-def line(departure: Departure) -> str:
-    command = commands.claude_in(departure.home, departure.session_id)
+def line(departure: Departure, layout: Layout) -> str:
+    command = commands.claude_in(departure.home, departure.session_id, layout.config_dir)
     return (
         f"{TAG} NOTE: This folder's latest conversation was moved to {quoted(short_path(departure.home))}, and this is "
         f"an older one. To go on with that one, exit and run `{command}`."

@@ -161,6 +161,12 @@ class Layout:
         self._fixed_name = _fixed_name(disk)
         self.forget()
 
+    @property
+    def config_dir(self) -> str:
+        """What CLAUDE_CONFIG_DIR must be for this profile. Empty for the usual one, and for another system's."""
+        is_usual = self.root == os.path.join(self.disk.user_dir, ".claude")
+        return "" if is_usual or self.disk.mount else self.root
+
     def forget(self) -> None:
         """What many folders share is looked at once, until this is called."""
         self.checkouts = Checkouts(self.disk)

@@ -96,7 +96,7 @@ def hook_line(verdict: rule.Verdict, session_id: str, choices: list[str], has_pl
     home = verdict.suggested
     sentences = _what_happened(verdict, choices)
     if home is None:
-        sentences += _ways_to_a_project(choices, rescue, has_plugin)
+        sentences += _ways_to_a_project(choices, rescue, has_plugin, verdict.start.layout.config_dir)
     elif verdict.is_harmless and not has_plugin:
         sentences.append(f"To keep a project's history in one list, start in {quoted(short_path(home.path))}.")
     else:
@@ -145,13 +145,13 @@ def _where_it_started(verdict: rule.Verdict) -> str:
     return f"WARNING: This session started in {start}, not in the project {project}."
 
 
-def _ways_to_a_project(choices: list[str], rescue: str, has_plugin: bool) -> list[str]:
+def _ways_to_a_project(choices: list[str], rescue: str, has_plugin: bool, profile: str) -> list[str]:
     if not choices:
         return []
     if has_plugin:
         options = " or ".join(f"`{commands.home_in(choice)}`" for choice in choices)
         return [f"To move this session to one, type {options}."]
-    options = " or ".join(f"`{commands.claude_in(choice)}`" for choice in choices)
+    options = " or ".join(f"`{commands.claude_in(choice, profile=profile)}`" for choice in choices)
     sentences = [f"To work on one, exit and run {options}."]
     if rescue:
         sentences.append(f"After exit, {rescue} asks which project this conversation should move to.")
@@ -161,7 +161,7 @@ def _ways_to_a_project(choices: list[str], rescue: str, has_plugin: bool) -> lis
 def _ways_to(home: Place, rescue: str, has_plugin: bool) -> list[str]:
     if has_plugin:
         return [f"Type `/home` to move this session to {quoted(short_path(home.path))}."]
-    sentences = [f"Exit, then run `{commands.claude_in(home.path)}`."]
+    sentences = [f"Exit, then run `{commands.claude_in(home.path, profile=home.layout.config_dir)}`."]
     if rescue:
         sentences.append(f"To take this conversation along, exit and run {rescue}.")
     return sentences
@@ -184,9 +184,10 @@ def gaps_line(verdict: rule.Verdict) -> str:
 
 def after_cd_line(verdict: rule.Verdict) -> str:
     held = quoted(short_path(verdict.held.path))
+    command = commands.claude_in(verdict.start.path, profile=verdict.start.layout.config_dir)
     return (
         f"{TAG} WARNING: /cd moved this session, but it still has the memory of {held}. "
-        f"{not_loaded(verdict)} Exit, then run `{commands.claude_in(verdict.start.path)} --continue`."
+        f"{not_loaded(verdict)} Exit, then run `{command} --continue`."
     )
 
 

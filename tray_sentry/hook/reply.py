@@ -138,7 +138,7 @@ def _departure_line(event: Event, folder: str, layout: Layout, own: OwnFiles) ->
     departure = departures.take(own, layout, folder)  # A new start becomes the latest itself.
     if departure is None or event.source == STARTUP or departure.session_id == event.session_id:
         return ""
-    return departures.line(departure)
+    return departures.line(departure, layout)
 
 
 def _may_name_another_memory(event: Event, own: OwnFiles) -> bool:

@@ -90,7 +90,9 @@ class _Rescue:
         self._plan.rows += [*reversed(session_rows), *note_rows]
         self._plan.title = _title(session_rows, note_rows)
         if not request.is_sorting:
-            self._plan.afterwards = [commands.claude_in(row.home, row.session_id) for row in session_rows[-_MAX_NAMED:]]
+            profile = self._profile.layout.config_dir
+            named = session_rows[-_MAX_NAMED:]
+            self._plan.afterwards = [commands.claude_in(row.home, row.session_id, profile) for row in named]
         if left_out := len(request.sessions) - len(request.movable):
             self._plan.warnings.append(f"Left out: {counted(left_out, 'session')} still running.")
         return self._plan

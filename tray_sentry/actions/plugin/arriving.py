@@ -120,9 +120,10 @@ def check_memory(exchange: Exchange) -> None:
     if not exchange.missing:
         return
     exchange.set_held(HeldMemory(exchange.kept.launch, handed=exchange.held().handed))
+    command = commands.claude_in(exchange.question.root, profile=exchange.profile.layout.config_dir)
     exchange.say(
         f"The memory is still missing: {listed(exchange.missing)}. This Claude Code does not let a plugin change "
-        f"that. To load it, exit and run `{commands.claude_in(exchange.question.root)} --continue`."
+        f"that. To load it, exit and run `{command} --continue`."
     )
 
 
