@@ -62,8 +62,19 @@ def _title_of_message(content: Any) -> tuple[int, str]:
     return _command_in("".join(texts))
 
 
+def _unless_typed(tagged: re.Match[str]) -> str:
+    """A tag in the middle of a line that is never closed is the person's own, such as the name of an element."""
+    is_closed = tagged[0].endswith(f"</{tagged[1]}>")
+    before = tagged.string[: tagged.start()]
+    begins_a_line = not before.strip() or before.endswith(("\n", ">"))
+    if is_closed or begins_a_line:
+        return ""
+    first_line, _, _ = tagged[0].partition("\n")
+    return first_line
+
+
 def _own_words(text: str) -> str:
-    words = _MARKER.sub("", _TAGGED.sub("", text)).strip()
+    words = _MARKER.sub("", _TAGGED.sub(_unless_typed, text)).strip()
     return "" if words.startswith(_OPENINGS_OF_THE_CLIENT) else words
 
 
