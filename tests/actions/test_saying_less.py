@@ -164,3 +164,42 @@ def test_setup_ends_with_what_it_found_and_a_command_that_sorts_as_many(world):
     assert summary == "Found 2 projects. 2 of 5 sessions (40%) ran without their project's memory."
     assert sorting.startswith("3 sessions can be moved to their projects.")
     assert "Move 3 sessions" in world.cli("rescue", "--auto", "--dry-run").output
+
+
+def test_the_audits_weeks_count_what_its_headline_does(world):
+    world.automatic()
+    shop = world.project("shop", age=1, CART="")
+    world.project("blog", age=1)
+    world.did(world.session(world.user), "Edit", shop / "a.py")
+    world.session(world.user)
+    report = world.json("audit")
+    assert sum(week["lost_memory"] for week in report["weeks"]) == report["lost_memory"] == 1
+    assert sum(week["without_memory"] for week in report["weeks"]) == 2
+    headline, *_, week = world.cli("audit").output.partition("\n\nWhat would help")[0].splitlines()
+    assert "(25%)" in headline and "25%" in week
+
+
+def test_the_audit_counts_the_sessions_that_a_moved_project_ran_without_its_notes(world):
+    world.automatic()
+    shop = world.project("shop", CART="")
+    world.cli("audit")
+    store = shop.rename(shop.with_name("store"))
+    world.session(store)
+    assert world.cli("audit").output.startswith("1 of 2 sessions (50%) ran without their project's memory.")
+    world.cli("relink", store, "--yes")
+    assert world.json("audit")["lost_memory"] == 0
+
+
+def test_sessions_lists_what_the_tray_does_and_only_counts_the_harmless(world):
+    world.automatic()
+    shop = world.project("shop", CART="")
+    world.project("blog")
+    harmless = world.session(world.folder(shop / "src")).stem[:8]
+    assert world.cli("sessions").output == "1 session in a subfolder or across projects is left out. --all lists it.\n"
+    stray = world.session(shop.parent).stem[:8]
+    output = world.cli("sessions").output
+    assert stray in output and harmless not in output
+    assert harmless in world.cli("sessions", "--search", "src").output
+    assert len(world.json("sessions")) == 2
+    world.configure(shop)
+    assert harmless in world.cli("sessions").output

@@ -58,16 +58,23 @@ class Week:
     monday: date
     sessions: int
     without_memory: int
+    lost_memory: int
+
+    def lacking(self, has_homes: bool) -> int:
+        """Those that the report's headline counts."""
+        return self.lost_memory if has_homes else self.without_memory
 
 
 class WeekCounter:
     def __init__(self) -> None:
         self._sessions: Counter[date] = Counter()
         self._without_memory: Counter[date] = Counter()
+        self._lost_memory: Counter[date] = Counter()
 
     def add(self, week: Week) -> None:
         self._sessions[week.monday] += week.sessions
         self._without_memory[week.monday] += week.without_memory
+        self._lost_memory[week.monday] += week.lost_memory
 
     def weeks(self) -> list[Week]:
         """Every week from the first to the last, but at most ten years' worth."""
@@ -76,7 +83,10 @@ class WeekCounter:
         last = max(self._sessions)
         span = min((last - min(self._sessions)).days // 7, _MAX_WEEKS)
         mondays = [last - timedelta(weeks=back) for back in reversed(range(span + 1))]
-        return [Week(monday, self._sessions[monday], self._without_memory[monday]) for monday in mondays]
+        return [
+            Week(monday, self._sessions[monday], self._without_memory[monday], self._lost_memory[monday])
+            for monday in mondays
+        ]
 
 
 @dataclass(kw_only=True)

@@ -54,7 +54,12 @@ def _folder_as_json(row: FolderRow) -> Json:
 
 
 def _week_as_json(week: Week) -> Json:
-    return {"week": week.monday.isoformat(), "sessions": week.sessions, "without_memory": week.without_memory}
+    return {
+        "week": week.monday.isoformat(),
+        "sessions": week.sessions,
+        "without_memory": week.without_memory,
+        "lost_memory": week.lost_memory,
+    }
 
 
 def finding_as_json(row: FindingRow) -> Json:
@@ -125,7 +130,12 @@ _FOLDER: dict[str, Test] = {
     "last_used": _optional(_is_time),
 }
 _FINDING: dict[str, Test] = {"kind": _is_text, "message": _is_text, "id": _optional(_is_text)}
-_WEEK: dict[str, Test] = {"week": _is_day, "sessions": _is_count, "without_memory": _is_count}
+_WEEK: dict[str, Test] = {
+    "week": _is_day,
+    "sessions": _is_count,
+    "without_memory": _is_count,
+    "lost_memory": _optional(_is_count),
+}
 
 
 def _wrong_key(record: Any, tests: dict[str, Test]) -> str:
@@ -156,7 +166,6 @@ def read(record: Any) -> Report:
     without_memory = record.get("without_memory")
     if without_memory is None:
         without_memory = record["by_status"].get(rule.HOMELESS, 0)
-    lost_memory = record.get("lost_memory")  # A machine on an earlier release does not tell.
     return Report(
         machine=machine,
         has_homes=record.get("has_homes") is not False,
@@ -165,7 +174,7 @@ def read(record: Any) -> Report:
         last_session=record.get("last_session"),
         sessions=record["sessions"],
         without_memory=without_memory,
-        lost_memory=without_memory if lost_memory is None else min(lost_memory, without_memory),
+        lost_memory=_read_lost_memory(record, without_memory),
         subagent_transcripts=record["subagent_transcripts"],
         by_status=record["by_status"],
         folders=[_read_folder(row, machine) for row in _checked_rows(record, "folders", _FOLDER)],
@@ -195,4 +204,13 @@ def _read_finding(row: Json, machine: str) -> FindingRow:
 
 
 def _read_week(row: Json) -> Week:
-    return Week(date.fromisoformat(row["week"]), row["sessions"], row["without_memory"])
+    without_memory = row["without_memory"]
+    return Week(
+        date.fromisoformat(row["week"]), row["sessions"], without_memory, _read_lost_memory(row, without_memory)
+    )
+
+
+def _read_lost_memory(record: Json, without_memory: int) -> int:
+    """A machine on an earlier release does not tell."""
+    lost_memory: int | None = record.get("lost_memory")
+    return without_memory if lost_memory is None else min(lost_memory, without_memory)

@@ -61,21 +61,40 @@ def _typical(tallies: list[_Tally]) -> Session:
     return max(candidates, key=lambda candidate: by_how[candidate.how])
 
 
+def _has_left_its_notes_behind(session: Session) -> bool:
+    """Every session at a project's new path ran without them. Of other losses, nothing tells when they began."""
+    verdict = session.assessment.verdict
+    loss = verdict.memory_loss if verdict else None
+    return loss is not None and loss.kind.has_moved and loss.count > 0
+
+
 def _lacks_memory(session: Session, note_count: int) -> bool:
     if session.assessment.status == rule.UNLISTED:
         return note_count == 0
+    if _has_left_its_notes_behind(session):
+        return True
     return session.assessment.misplaced and rule.MEMORY in session.assessment.loses
 
 
-def _lost_notes(profile: IndexedProfile, tally: _Tally) -> int:
-    """How many of its sessions belong to a project that has notes. Where the folder does not tell, their work does."""
+def _starts_that_lost_notes(profile: IndexedProfile, tally: _Tally) -> list[float]:
+    """Of the sessions that belong to a project that has notes. Where the folder does not tell, their work does."""
+    if _has_left_its_notes_behind(tally.latest):
+        return tally.starts
     if tally.latest.suggested:
-        by_project = Counter({tally.latest.suggested: len(tally.rows)})
-    else:
-        sessions = [profile.sessions.of_row(row) for row in tally.rows]
-        WorkReader(profile).update(sessions)
-        by_project = Counter(session.project for session in sessions if rule.MEMORY in session.assessment.loses)
-    return sum(count for home, count in by_project.items() if home and profile.verdicts.place(home).count_notes())
+        return tally.starts if profile.verdicts.place(tally.latest.suggested).count_notes() else []
+    sessions = [profile.sessions.of_row(row) for row in tally.rows]
+    WorkReader(profile).update(sessions)
+    lacking = [session for session in sessions if session.project and rule.MEMORY in session.assessment.loses]
+    projects = {session.project for session in lacking}
+    with_notes = {project for project in projects if profile.verdicts.place(project).count_notes()}
+    return [session.started for session in lacking if session.project in with_notes]
+
+
+def _by_monday(starts: list[float]) -> Counter[date]:
+    by_monday: Counter[date] = Counter()
+    for day, count in Counter(map(date.fromtimestamp, starts)).items():
+        by_monday[day - timedelta(days=day.weekday())] += count
+    return by_monday
 
 
 class _Count:
@@ -150,10 +169,12 @@ class _Count:
             if memory_dir not in note_counts:
                 note_counts[memory_dir] = profile.layout.count_notes(memory_dir)
             lacks_memory = _lacks_memory(tally.latest, note_counts[memory_dir])
+            lost = []
             if lacks_memory:
                 without_memory += len(tally.starts)
-                self._lost_memory += _lost_notes(profile, tally)
-            self._add_to_weeks(tally.starts, lacks_memory)
+                lost = _starts_that_lost_notes(profile, tally)
+            self._lost_memory += len(lost)
+            self._add_to_weeks(tally.starts, lacks_memory, lost)
         latest = tallies[0].latest
         advice = adviser.on(_typical(tallies))
         last_used = max(tally.last_used for tally in tallies)
@@ -169,8 +190,8 @@ class _Count:
             advice=advice.for_terminal() if self._with_commands else advice.text,
         )
 
-    def _add_to_weeks(self, starts: list[float], lacks_memory: bool) -> None:
-        by_day = Counter(date.fromtimestamp(started) for started in starts)
-        for day, count in by_day.items():
-            monday = day - timedelta(days=day.weekday())
-            self._weeks.add(Week(monday, sessions=count, without_memory=count if lacks_memory else 0))
+    def _add_to_weeks(self, starts: list[float], lacks_memory: bool, lost: list[float]) -> None:
+        lost_by_monday = _by_monday(lost)
+        for monday, count in _by_monday(starts).items():
+            without_memory = count if lacks_memory else 0
+            self._weeks.add(Week(monday, count, without_memory=without_memory, lost_memory=lost_by_monday[monday]))

@@ -102,7 +102,7 @@ def _print(report: Report, limit: int | None) -> None:
     lines = [click.style(report.headline, bold=True), click.style(plain(report.basis), dim=True)]
     lines += _machine_section(report)
     lines += _folder_section(report, limit)
-    lines += _week_section(report.weeks[-_MAX_WEEKS:])
+    lines += _week_section(report.weeks[-_MAX_WEEKS:], report.has_homes)
     lines += _advice_section(report.folders[:limit])
     lines += _finding_section(report.findings, limit)
     if not report.has_homes:
@@ -162,23 +162,23 @@ def _folder_name(row: FolderRow) -> str:
     return plain(row.name)  # Another machine's user folder is not ours.
 
 
-def _week_section(weeks: list[Week]) -> list[str]:
+def _week_section(weeks: list[Week], has_homes: bool) -> list[str]:
     if not weeks:
         return []
     largest = max(week.sessions for week in weeks)
     columns = {
         "Week of": [week.monday.isoformat() for week in weeks],
         "Sessions": [f"{week.sessions:,}" for week in weeks],
-        "No memory": [_share_without_memory(week) for week in weeks],
-        "": [_bar(week.without_memory, week.sessions, largest, 36) for week in weeks],
+        "No memory": [_share_without_memory(week, has_homes) for week in weeks],
+        "": [_bar(week.lacking(has_homes), week.sessions, largest, 36) for week in weeks],
     }
     return ["", *tables.lines(columns, {}, ("Sessions", "No memory"), {"": _paint_bar})]
 
 
-def _share_without_memory(week: Week) -> str:
+def _share_without_memory(week: Week, has_homes: bool) -> str:
     if not week.sessions:
         return ""
-    return f"{week.without_memory / week.sessions:.0%}"
+    return f"{week.lacking(has_homes) / week.sessions:.0%}"
 
 
 def _advice_section(folders: list[FolderRow]) -> list[str]:

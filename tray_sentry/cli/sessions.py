@@ -135,11 +135,21 @@ def sessions(everything: bool, search: str, as_json: bool) -> None:
         print_json([session.as_json() for session in found])
     elif found:
         sortable = rescue.sortable(catalog, found) if everything and not search else rescue.all_sortable(catalog)
-        _print_sessions(found, everything, len(sortable))
+        shown = found if everything or search else [session for session in found if session.assessment.needs_a_move]
+        if shown:
+            _print_sessions(shown, everything, len(sortable))
+        if len(shown) < len(found):
+            say(_left_out_text(len(found) - len(shown)))
     elif catalog.main.config.is_guarded or everything:
         say("No sessions to list.")
     else:
         say("No home is chosen yet. Run `tray-sentry setup`.")
+
+
+def _left_out_text(count: int) -> str:
+    if count == 1:
+        return "1 session in a subfolder or across projects is left out. --all lists it."
+    return f"{count:,} sessions in subfolders or across projects are left out. --all lists them."
 
 
 def _print_sessions(found: list[Session], everything: bool, sortable: int) -> None:

@@ -35,6 +35,12 @@ def _cells(row: FolderRow, all_sessions: int) -> list[str]:
     ]
 
 
+def _role_of(row: FolderRow) -> str:
+    if row.status == rule.HOME and row.without_memory:
+        return "bad"
+    return _ROLES.get(row.status, "")
+
+
 class AuditPage(Page):
     def __init__(self, context: Context, parent: ttk.Frame) -> None:
         super().__init__(context, parent)
@@ -51,6 +57,7 @@ class AuditPage(Page):
         self._folders: list[FolderRow] = []
         self._shown: object = None
         self.table.bind("<<TreeviewSelect>>", lambda event: self._show_advice())
+        self.table.bind("<Configure>", lambda event: self.after_idle(self._fit_names))
 
     def reload(self) -> None:
         self.context.tasks.run(_gather, self._show)
@@ -63,7 +70,7 @@ class AuditPage(Page):
         self._folders = report.folders
         self.headline.configure(text=report.headline)
         self._basis.configure(text=report.basis)
-        self.chart.show(report.weeks)
+        self.chart.show(report.weeks, report.has_homes)
         self._show_folders(report)
         self._show_advice()
 
@@ -74,8 +81,13 @@ class AuditPage(Page):
             self.table.tag_configure(role, foreground=self.context.theme.colour(role))
         for number, row in enumerate(report.folders):
             cells = _cells(row, report.sessions)
-            role = _ROLES.get(row.status, "")
-            self.table.insert("", "end", str(number), text=folder_label(row.name, 44), values=cells, tags=[role])
+            role = _role_of(row)
+            self.table.insert("", "end", str(number), values=cells, tags=[role])
+        self._fit_names()
+
+    def _fit_names(self) -> None:
+        for number, row in enumerate(self._folders):
+            self.table.item(str(number), text=self.table.fitted_name(folder_label(row.name)))
 
     def _show_advice(self) -> None:
         selected = [self._folders[int(row)] for row in self.table.selection()]

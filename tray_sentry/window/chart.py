@@ -14,9 +14,11 @@ class WeeklyChart(tk.Canvas):
         super().__init__(parent, height=theme.px(124), highlightthickness=0, takefocus=False)
         self._theme = theme
         self._weeks: list[Week] = []
-        self.bind("<Configure>", lambda event: self.show(self._weeks))
+        self._has_homes = True
+        self.bind("<Configure>", lambda event: self.show(self._weeks, self._has_homes))
 
-    def show(self, weeks: list[Week]) -> None:
+    def show(self, weeks: list[Week], has_homes: bool) -> None:
+        self._has_homes = has_homes
         self._weeks = weeks[-_WEEKS:]
         self.delete("all")
         self.configure(background=self._theme.colour("page"))
@@ -34,7 +36,7 @@ class WeeklyChart(tk.Canvas):
         self._draw_legend(legend_left, floor - px(10), "Without memory", "bad")
 
     def _draw_week(self, week: Week, left: float, right: float, floor: float, session_height: float) -> None:
-        split = floor - session_height * week.without_memory
+        split = floor - session_height * week.lacking(self._has_homes)
         top = floor - session_height * week.sessions
         self._draw_bar(left, split, right, floor, "bad")
         self._draw_bar(left, top, right, split, "good")

@@ -84,11 +84,15 @@ class Table(ttk.Treeview):
         self._font = font.nametofont(BODY, self)
         self._margin = theme.px(12)
 
-    def fitted(self, column: str, text: str) -> str:
+    def fitted_name(self, text: str, mark: str = "") -> str:
+        """For the first column, which Tk indents."""
+        return mark + self.fitted("#0", text, taken=self._margin + self._font.measure(mark))
+
+    def fitted(self, column: str, text: str, taken: int = 0) -> str:
         """Shortened in the middle, since Tk would cut off the end, which tells most of a path."""
         if len(text) <= _ALWAYS_FITS:
             return text
-        room = self.column(column, "width") - self._margin
+        room = self.column(column, "width") - self._margin - taken
         shortened = text
         while len(shortened) > _ALWAYS_FITS and (width := self._font.measure(shortened)) > room:
             shortened = plain(text, min(len(shortened) - 1, len(shortened) * room // width + 1))
