@@ -16,7 +16,7 @@ def rows(page):
 
 def test_sessions_update_and_can_be_searched_sorted_and_acted_on(world, window):
     ui = window("sessions")
-    assert "Every session started where it should" in ui.page.empty["text"]
+    assert "No session needs to be moved" in ui.page.empty["text"]
     for name, count in (("a {b", 1), ("c", 3), ("d", 2)):
         for _ in range(count):
             world.session(world.folder(f"user/{name}"), entrypoint="sdk-cli" if name == "d" else "cli")

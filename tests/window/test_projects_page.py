@@ -72,3 +72,25 @@ def test_it_names_who_shares_a_memory_and_tells_namesakes_apart(world, window):
     ui.until(lambda: "Shared with" in texts(ui.page.details))
     assert ["forks" in name for name in names(ui.page)] == [True, False]
     assert "It is the memory of" in texts(ui.page.details)
+
+
+def test_a_search_that_finds_nothing_says_so(world, window):
+    world.automatic()
+    world.project("shop", CART="")
+    world.notes(world.user, stray="")
+    ui = window("projects")
+    ui.until(lambda: len(names(ui.page)) == 2)
+    ui.page.search.set("nothing")
+    ui.until(lambda: not names(ui.page))
+    assert "No project fits the search." in texts(ui.page.details)
+
+
+def test_one_project_in_two_profiles_is_told_apart(world, window):
+    world.automatic()
+    shop = world.project("shop")
+    second = world.folder("user/work")
+    world.write(second / world.config.name, world.config.read_text())
+    world.cli("profile", "add", second)
+    world.session(shop, second / "projects" / world.bucket(shop).name)
+    ui = window("projects")
+    assert ui.until(lambda: names(ui.page)) == ["✓  shop (work)", "✓  shop (.claude)"]

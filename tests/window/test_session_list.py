@@ -72,3 +72,47 @@ def test_a_long_path_keeps_both_its_ends(world, window):
     cell = tree.set(ui.until(tree.get_children)[0], "Started in")
     assert cell.startswith("~") and "…" in cell and cell.endswith("api")
     assert tree._font.measure(cell) < tree.column("Started in", "width")
+
+
+def select(ui, session):
+    tree = ui.page.tree
+    label = f"Session {session.stem[:8]}"
+    ui.until(lambda: label in rows(ui.page))
+    ui.settle()
+    tree.selection_set(tree.get_children()[rows(ui.page).index(label)])
+    ui.app.update()
+
+
+def test_the_harmless_are_only_among_every_session(world, window, shop):
+    harmless = world.session(world.folder(shop / "src"))
+    stray = world.session(shop.parent)
+    ui = window("sessions")
+    ui.until(lambda: rows(ui.page) == [f"Session {stray.stem[:8]}"])
+    ui.page.filter.set("Every session")
+    ui.until(lambda: len(ui.page.tree.sessions) == 4)
+    assert ui.page.detail["text"].startswith("1 session started in the wrong folder.")
+    select(ui, harmless)
+    assert ui.page.move["text"] == "Move to shop…" and ui.page.move.instate(["!disabled"])
+
+
+def test_no_button_is_offered_that_cannot_work(world, window, shop):
+    at_home = world.session(shop)
+    in_a_deleted_folder = world.session(world.user / "code/deleted")
+    ui = window("sessions")
+    ui.page.filter.set("Every session")
+    select(ui, at_home)
+    assert ui.page.resume.instate(["!disabled"]) and ui.page.move.instate(["disabled"])
+    select(ui, in_a_deleted_folder)
+    assert ui.page.resume.instate(["disabled"])
+
+
+def test_it_says_why_the_button_moves_fewer_than_can_be_moved(world, window, shop):
+    second = world.folder("user/.claude-work")
+    world.write(second / world.config.name, world.config.read_text())
+    world.cli("profile", "add", second)
+    for projects in (world.projects, second / "projects"):
+        world.did(world.session(world.user, projects / world.bucket(world.user).name), "Edit", shop / "a.py")
+    ui = window("sessions")
+    ui.until(lambda: "2 can be moved" in ui.page.detail["text"])
+    assert ui.page.move["text"] == "Move to shop…"
+    assert "2 can be moved, one profile at a time." in ui.page.detail["text"]

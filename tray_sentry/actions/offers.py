@@ -199,14 +199,23 @@ def _dismiss(catalog: Catalog, selection: Selection) -> Result:
 
 def _can_resume(selection: Selection) -> bool:
     first, *others = _concerned(selection)
-    return not others and not first.live and bool(first.bucket and first.folder)
+    return not others and not first.live and bool(first.bucket and _where_to_resume(first))
+
+
+def _where_to_resume(session: Session) -> str:
+    """A stray goes on in its project, where it has that memory. Empty if the folder is not on this machine."""
+    verdict = session.assessment.verdict
+    if verdict is None:
+        return ""
+    place = verdict.start
+    if verdict.project and session.assessment.needs_a_move:
+        place = verdict.project
+    return "" if place.presence == GONE else place.path
 
 
 def _resume(catalog: Catalog, selection: Selection) -> Result:
-    """A stray goes on in its project, where it has that memory."""
     session = _concerned(selection)[0]
-    project = session.project if session.assessment.needs_a_move else ""
-    return sessions.open_claude(catalog.profile(session.profile).layout, project or session.folder, session.id)
+    return sessions.open_claude(catalog.profile(session.profile).layout, _where_to_resume(session), session.id)
 
 
 def _always(label: str) -> Callable[[Selection], str]:

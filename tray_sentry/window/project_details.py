@@ -64,6 +64,10 @@ class ProjectDetails(widgets.Scroller):
     def clear(self) -> None:
         widgets.clear(self.body)
 
+    def say(self, text: str) -> None:
+        self.clear()
+        widgets.paragraph(self.body, text, "muted").pack(fill="x")
+
     def show_the_rest(self, findings: list[Finding]) -> None:
         """Those that are about no project."""
         self.clear()
@@ -80,12 +84,13 @@ class ProjectDetails(widgets.Scroller):
 
     def _add_heading(self, project: ProjectRow) -> None:
         top = ttk.Frame(self.body)
-        top.pack(fill="x", pady=(0, self._px(14)))
+        top.pack(fill="x")
         if not project.is_gone:
-            widgets.button(top, "Open Claude Code", partial(self._open, project)).pack(side="right", anchor="n")
+            button = widgets.button(top, "Open Claude Code", partial(self._open, project))
+            button.pack(side="right", anchor="n", padx=(self._px(8), 0))
         widgets.heading(top, folder_name(project.path)).pack(fill="x")
         where = f"{short_path(project.path, 120)}  ·  {counted(project.sessions, 'session')}"
-        widgets.paragraph(top, where, "muted").pack(fill="x")
+        widgets.paragraph(self.body, where, "muted").pack(fill="x", pady=(0, self._px(14)))
 
     def _open(self, project: ProjectRow) -> None:
         def launch(catalog: Catalog) -> Result:

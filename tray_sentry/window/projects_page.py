@@ -11,7 +11,7 @@ from tray_sentry.actions import project_overview
 from tray_sentry.actions.project_overview import ProjectRow
 from tray_sentry.audit import tally
 from tray_sentry.audit.findings import Finding
-from tray_sentry.core.text import counted, day, folder_name, plain, short_path
+from tray_sentry.core.text import counted, day, folder_name, short_path
 from tray_sentry.loaded.comparison import Comparison
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.window import widgets
@@ -22,8 +22,11 @@ from tray_sentry.window.project_details import ProjectDetails, last_loaded
 _COLUMNS = (("Notes", 58), ("Last used", 112))
 _THE_REST = "the rest"
 """The row for findings that are about no project."""
+_NONE_FITS = "No project fits the search."
+_NONE_YET = "A project appears here once Claude Code has started in it, or you list it under Settings."
 _LIST_WIDTH = 370
-_NAME_LENGTH = 22
+_NAME_WIDTH = 172
+"""What the other columns and a scroll bar leave."""
 
 
 @dataclass
@@ -57,12 +60,17 @@ def _key_of(project: ProjectRow) -> str:
 
 
 def _labels(projects: list[ProjectRow]) -> list[str]:
-    """Each one's name, or its path where two have one name."""
-    names = [folder_name(project.path) for project in projects]
-    counts = Counter(names)
+    """Each one's name; with its profile where two use it, or as a path where two folders have one name."""
+    profiles_by_path = Counter(project.path for project in projects)
+    paths_by_name = Counter(map(folder_name, profiles_by_path))
     labels = []
-    for project, name in zip(projects, names, strict=True):
-        labels.append(plain(name, _NAME_LENGTH) if counts[name] == 1 else short_path(project.path, _NAME_LENGTH))
+    for project in projects:
+        label = folder_name(project.path)
+        if paths_by_name[label] > 1:
+            label = short_path(project.path)
+        if profiles_by_path[project.path] > 1:
+            label = f"{label} ({folder_name(project.profile)})"
+        labels.append(label)
     return labels
 
 
@@ -80,6 +88,7 @@ class ProjectsPage(Page):
         left.pack(side="left", fill="y", padx=(0, self.px(20)))
         left.pack_propagate(False)
         self.table = widgets.Table(left, context.theme, "Project", _COLUMNS, selectmode="browse")
+        self.table.column("#0", width=self.px(_NAME_WIDTH))
         self.table.frame.pack(fill="both", expand=True)
         self.details = ProjectDetails(self, context)
         self.details.pack(fill="both", expand=True)
@@ -119,7 +128,7 @@ class ProjectsPage(Page):
         self._projects = {}
         for project, label in zip(fitting, _labels(fitting), strict=True):
             self._projects[self._add(project, label)] = project
-        if self._facts.other_findings:
+        if self._facts.other_findings and not words:
             position = sum(bool(project.findings) for project in fitting)
             table.insert("", position, _THE_REST, text="!  Outside your projects", tags=["warn"])
         table.yview_moveto(top)
@@ -129,8 +138,8 @@ class ProjectsPage(Page):
         last_used = day(project.last_used, time.time()) if project.last_used else ""
         cells = (f"{project.notes:,}", last_used)
         if project.findings:
-            return self.table.insert("", "end", text=f"✗  {label}", values=cells, tags=["bad"])
-        return self.table.insert("", "end", text=f"✓  {label}", values=cells)
+            return self.table.insert("", "end", text=self.table.fitted_name(label, "✗  "), values=cells, tags=["bad"])
+        return self.table.insert("", "end", text=self.table.fitted_name(label, "✓  "), values=cells)
 
     def _key_of_row(self, row: str) -> str:
         return _THE_REST if row == _THE_REST else _key_of(self._projects[row])
@@ -139,7 +148,7 @@ class ProjectsPage(Page):
         rows = self.table.get_children()
         if not rows:
             self._shown = None
-            self.details.clear()
+            self.details.say(_NONE_FITS if self.search.get() else _NONE_YET)
             return
         row = next((row for row in rows if self._key_of_row(row) == self._chosen), rows[0])
         self.table.focus(row)

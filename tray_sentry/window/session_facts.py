@@ -34,6 +34,8 @@ def gather(catalog: Catalog, reads_transcripts: bool, wants_all: bool) -> Facts:
     sessions = catalog.together(lambda: list(found))
     if reads_transcripts:
         sessions = listing.described(catalog, sessions)
+    if not wants_all:
+        sessions = [session for session in sessions if session.assessment.needs_a_move]
     problems = catalog.problems()
     return Facts(
         sessions=sessions,

@@ -36,6 +36,8 @@ FILTERS: dict[str, Callable[[Session], bool]] = {
     EVERY_SESSION: lambda session: True,
 }
 _LONGEST_LABEL = 44
+_ONE_ROW_OF_BUTTONS = 900
+"""The width that it needs."""
 _Entry = tuple[str, Callable[[], object]]
 
 
@@ -89,17 +91,29 @@ class SessionsPage(Page):
 
     def _build_buttons(self) -> None:
         px = self.px
-        self.move = widgets.button(self._bottom, "", self._move, accent=True)
-        self._set_project = widgets.button(self._bottom, "Set project…", self._offer_projects)
-        self.resume = widgets.button(self._bottom, offers.RESUME.label([]), partial(self._take_offer, offers.RESUME))
+        left = ttk.Frame(self._bottom)
+        self._right = ttk.Frame(self._bottom)
+        self.move = widgets.button(left, "", self._move, accent=True)
+        self._set_project = widgets.button(left, "Set project…", self._offer_projects)
+        self.resume = widgets.button(left, offers.RESUME.label([]), partial(self._take_offer, offers.RESUME))
         self.buttons: dict[offers.Offer, ttk.Button] = {}
         for offer in offers.IN_LISTS:
             if offer is not offers.MOVE:
-                self.buttons[offer] = widgets.button(self._bottom, "", partial(self._take_offer, offer))
+                self.buttons[offer] = widgets.button(self._right, "", partial(self._take_offer, offer))
         for button in (self.move, self._set_project, self.resume):
             button.pack(side="left", padx=(0, px(8)))
         for button in reversed(self.buttons.values()):
             button.pack(side="right", padx=(px(8), 0))
+        self._bottom.columnconfigure(0, weight=1)
+        left.grid(row=0, column=0, sticky="w")
+        self._right.grid(row=0, column=1, sticky="e")
+        self._bottom.bind("<Configure>", self._wrap_buttons)
+
+    def _wrap_buttons(self, event: "tk.Event[tk.Misc]") -> None:
+        if event.width < self.px(_ONE_ROW_OF_BUTTONS):
+            self._right.grid(row=1, column=0, pady=(self.px(6), 0))
+        else:
+            self._right.grid(row=0, column=1, pady=0)
 
     def _bind_events(self) -> None:
         self.tree.bind("<<TreeviewSelect>>", lambda event: self._show_selection())
@@ -198,15 +212,19 @@ class SessionsPage(Page):
         if facts.sessions:
             return "Everything is dismissed. Choose Dismissed to see those sessions again."
         if any(facts.homes.values()):
-            return "Every session started where it should.\nOne that does not will be listed here."
+            return "No session needs to be moved.\nOne that starts in a wrong folder will be listed here."
         return "No project has been used on this machine yet, or none is chosen under Settings."
 
     def _to_move(self) -> list[Session]:
         """The selection; or without one, those of one profile that can go to a known project."""
         if selected := self.tree.selected():
-            return selected
+            return [session for session in selected if not self._stays_in_its_project(session)]
         ready = self._movable()
         return [session for session in ready if session.profile == ready[0].profile]
+
+    def _stays_in_its_project(self, session: Session) -> bool:
+        is_at_home = bool(session.project) and not session.assessment.misplaced
+        return is_at_home and not self.tree.chosen_projects.get(session.id)
 
     def _movable(self) -> list[Session]:
         """Unless the list is narrowed, the dismissed ones count too, as they do for `rescue --auto`."""
@@ -239,7 +257,7 @@ class SessionsPage(Page):
             self.detail.configure(text=self._summary())
 
     def _summary(self) -> str:
-        misplaced = [session for session in self.tree.sessions if session.assessment.misplaced]
+        misplaced = [session for session in self.tree.sessions if session.assessment.needs_a_move]
         movable = self._movable()
         unknown = sum(not (session.project or self.tree.project_of(session)) for session in misplaced)
         dismissed = sum(session.dismissed for session in movable)
@@ -250,7 +268,8 @@ class SessionsPage(Page):
             sentences.append(f"{unknown:,} did not work in any one project.")
         if movable:
             among_them = f", with {dismissed:,} that you dismissed" if dismissed else ""
-            sentences.append(f"{len(movable):,} can be moved{among_them}.")
+            in_turns = ", one profile at a time" if len({session.profile for session in movable}) > 1 else ""
+            sentences.append(f"{len(movable):,} can be moved{among_them}{in_turns}.")
         return " ".join(sentences)
 
     def _show_detail(self, session_id: str, text: str) -> None:

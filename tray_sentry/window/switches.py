@@ -15,10 +15,15 @@ class Switches(ttk.Frame):
         self._context = context
         self._values = {name: tk.BooleanVar(self) for name in SWITCHES}
         self.boxes: dict[str, ttk.Checkbutton] = {}
-        self.columnconfigure((0, 1), weight=1, uniform="half")
+        # Uniform columns would each ask for the longest label's width, which a small window does not have.
+        self.columnconfigure(1, weight=1)
+        self.bind("<Configure>", self._halve)
         rows = math.ceil(len(SWITCHES) / 2)
         for number, name in enumerate(SWITCHES):
             self._add(name, row=number % rows, column=number // rows)
+
+    def _halve(self, event: "tk.Event[tk.Misc]") -> None:
+        self.columnconfigure(0, minsize=event.width // 2)
 
     def _add(self, name: str, row: int, column: int) -> None:
         px = self._context.theme.px
