@@ -1,8 +1,10 @@
 """One page answers "is this project all right?"."""
 
+import threading
 from datetime import UTC, datetime
 
 from tests.support.world import line, shown
+from tray_sentry.audit import tally
 
 
 def texts(widget):
@@ -94,3 +96,21 @@ def test_one_project_in_two_profiles_is_told_apart(world, window):
     world.session(shop, second / "projects" / world.bucket(shop).name)
     ui = window("projects")
     assert ui.until(lambda: names(ui.page)) == ["✓  shop (work)", "✓  shop (.claude)"]
+
+
+def test_projects_are_listed_and_can_be_opened_before_they_are_checked(world, window, monkeypatch):
+    world.automatic()
+    world.project("shop")
+    may_check = threading.Event()
+    findings = tally.findings
+    monkeypatch.setattr(tally, "findings", lambda catalog: may_check.wait(40) and findings(catalog))
+    ui = window("sessions")
+    ui.app.show("projects")
+    page = ui.app.pages["projects"]
+    try:
+        ui.until(lambda: "Open Claude Code" in texts(page.details))
+        assert page.headline["text"] == "Checking 1 project…"
+        assert names(page) == ["·  shop"]
+    finally:
+        may_check.set()
+    ui.until(lambda: names(page) == ["✓  shop"] and "No notes yet." in texts(page.details))

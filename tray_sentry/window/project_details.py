@@ -74,6 +74,10 @@ class ProjectDetails(widgets.Scroller):
         widgets.heading(self.body, "Outside your projects").pack(fill="x", pady=(0, self._px(12)))
         add_findings(self.body, self._context, findings)
 
+    def show_unchecked(self, project: ProjectRow) -> None:
+        self.clear()
+        self._add_heading(project)
+
     def show(self, project: ProjectRow, loaded: Comparison | None) -> None:
         self.clear()
         self._add_heading(project)

@@ -34,14 +34,15 @@ class _Facts:
     projects: list[ProjectRow]
     """Those with findings first, and then by last use."""
     other_findings: list[Finding]
+    is_checked: bool
 
 
-def _gather(catalog: Catalog) -> _Facts:
-    findings = tally.findings(catalog)
+def _gather(catalog: Catalog, checks: bool) -> _Facts:
+    findings = tally.findings(catalog) if checks else []
     projects = project_overview.rows(catalog, findings)
     projects.sort(key=lambda project: (not project.findings, -(project.last_used or 0)))
     placed = {finding.id for project in projects for finding in project.findings}
-    return _Facts(projects, [finding for finding in findings if finding.id not in placed])
+    return _Facts(projects, [finding for finding in findings if finding.id not in placed], is_checked=checks)
 
 
 def _headline(facts: _Facts) -> str:
@@ -49,6 +50,8 @@ def _headline(facts: _Facts) -> str:
     troubled = sum(bool(project.findings) for project in facts.projects)
     if not total:
         return "No project has been used yet"
+    if not facts.is_checked:
+        return f"Checking {counted(total, 'project')}…"
     if troubled:
         verb = "needs" if troubled == 1 else "need"
         return f"{troubled:,} of {counted(total, 'project')} {verb} attention"
@@ -108,12 +111,20 @@ class ProjectsPage(Page):
         self.table.focus_set()
 
     def reload(self) -> None:
-        self.context.tasks.run(_gather, self._take)
+        """Checking thousands takes seconds, so the first time they are listed before that."""
+        if self._facts is None:
+            self.context.tasks.run(partial(_gather, checks=False), self._take)
+        self.context.tasks.run(partial(_gather, checks=True), self._take)
 
     def _take(self, facts: _Facts) -> None:
+        if self._facts and not self._facts.is_checked and self._is_first_row_chosen():
+            self._chosen = ""  # One that needs attention may now come first.
         self._facts = facts
         self.headline.configure(text=_headline(facts))
         self._draw()
+
+    def _is_first_row_chosen(self) -> bool:
+        return any(self.table.index(row) == 0 for row in self.table.selection())
 
     def _draw(self) -> None:
         if self._facts is None:
@@ -127,19 +138,20 @@ class ProjectsPage(Page):
         fitting = [each for each in self._facts.projects if all(word in each.path.casefold() for word in words)]
         self._projects = {}
         for project, label in zip(fitting, _labels(fitting), strict=True):
-            self._projects[self._add(project, label)] = project
+            self._projects[self._add(project, label, self._facts.is_checked)] = project
         if self._facts.other_findings and not words:
             position = sum(bool(project.findings) for project in fitting)
             table.insert("", position, _THE_REST, text="!  Outside your projects", tags=["warn"])
         table.yview_moveto(top)
         self._choose_again()
 
-    def _add(self, project: ProjectRow, label: str) -> str:
+    def _add(self, project: ProjectRow, label: str, is_checked: bool) -> str:
         last_used = day(project.last_used, time.time()) if project.last_used else ""
         cells = (f"{project.notes:,}", last_used)
         if project.findings:
             return self.table.insert("", "end", text=self.table.fitted_name(label, "✗  "), values=cells, tags=["bad"])
-        return self.table.insert("", "end", text=self.table.fitted_name(label, "✓  "), values=cells)
+        mark = "✓  " if is_checked else "·  "
+        return self.table.insert("", "end", text=self.table.fitted_name(label, mark), values=cells)
 
     def _key_of_row(self, row: str) -> str:
         return _THE_REST if row == _THE_REST else _key_of(self._projects[row])
@@ -158,7 +170,9 @@ class ProjectsPage(Page):
         assert self._facts is not None
         for row in self.table.selection():
             self._chosen = self._key_of_row(row)
-            if row != _THE_REST:
+            if not self._facts.is_checked:
+                self.details.show_unchecked(self._projects[row])
+            elif row != _THE_REST:
                 project = self._projects[row]
                 self.context.tasks.run(partial(last_loaded, project=project), partial(self._show_project, project))
             elif self._is_news(self._facts.other_findings):
