@@ -3,6 +3,8 @@
 import json
 
 from tests.support.world import shown
+from tray_sentry.audit import suggest_homes
+from tray_sentry.sessions.catalog import Catalog
 
 
 def by_path(world):
@@ -56,3 +58,22 @@ def test_a_machine_without_homes_is_told_how_to_get_some(world):
     world.config.unlink()
     assert world.json("projects") == []
     assert "setup" in world.cli("projects").stdout
+
+
+def test_a_tools_temporary_folders_are_no_projects(world):
+    world.automatic()
+    for name in ("run-1", "run-2", "with-notes", "a-persons"):
+        world.session(world.repository(world.root / "t" / name), entrypoint="sdk-cli")
+    world.notes(world.root / "t/with-notes", a="")
+    world.session(world.folder("t/a-persons/src"))
+    assert set(by_path(world)) == {str(world.root / "t/with-notes"), str(world.root / "t/a-persons")}
+
+
+def test_the_main_home_is_where_a_person_works_most(world):
+    shop, agent = world.project("shop"), world.project("agent")
+    world.session(shop)
+    for _ in range(5):
+        world.session(agent, entrypoint="sdk-cli")
+    with Catalog() as catalog:
+        profile = catalog.refresh().main
+        assert suggest_homes.most_used_project(profile, suggest_homes.propose(profile)) == str(shop)

@@ -89,9 +89,12 @@ def _with_siblings_joined(profile: IndexedProfile, proposals: list[Proposal]) ->
 
 
 def most_used_project(profile: IndexedProfile, proposals: list[Proposal]) -> str:
+    """By a person. Scripts' runs only decide between equals."""
     likely = [folder for proposal in proposals if proposal.likely for folder in proposal.members]
-    uses = Counter(session.folder for session in profile.sessions.with_transcript())
-    return max(likely, key=uses.__getitem__, default="")
+    sessions = list(profile.sessions.with_transcript())
+    uses = Counter(session.folder for session in sessions)
+    uses_by_a_person = Counter(session.folder for session in sessions if not session.headless)
+    return max(likely, key=lambda folder: (uses_by_a_person[folder], uses[folder]), default="")
 
 
 def project_count(proposals: list[Proposal]) -> int:

@@ -1,15 +1,16 @@
 """One profile's homes."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from tray_sentry.core import rule
 from tray_sentry.core.commands import path_word
 from tray_sentry.core.disk import PRESENT
+from tray_sentry.core.known_folders import temporary_source
 from tray_sentry.core.layout import Place
 from tray_sentry.core.text import short_path
 from tray_sentry.errors import NoMainHome, Refused
-from tray_sentry.sessions.index import Index
+from tray_sentry.sessions.index import FolderUse, Index
 from tray_sentry.sessions.verdicts import Verdicts
 
 
@@ -33,21 +34,47 @@ class Homes:
         found = {home.path: home for home in self._checker.homes()}
         if not self._config.auto_homes:
             return list(found.values())
-        used = [use.folder for use in self._index.last_use(self._profile.root)]
-        for folder in used + self.folders_with_only_notes():
+        used = [use.folder for use in self._index.last_use(self._profile.root) if not self._is_a_throwaway(use)]
+        for project in self._projects_of(used + self.folders_with_only_notes()):
+            found.setdefault(project.path, project)
+        return list(found.values())
+
+    def _is_a_throwaway(self, use: FolderUse) -> bool:
+        """A temporary folder that only scripts have run in, and that has no notes."""
+        if use.last_by_a_person is not None or not temporary_source(use.folder):
+            return False
+        return not self._verdicts.place(use.folder).count_notes()
+
+    def _projects_of(self, folders: list[str]) -> Iterator[Place]:
+        """The homes that exist, and that these start folders are or lie in."""
+        for folder in folders:
             verdict = self._verdicts.assess(folder).verdict
             if verdict is None or verdict.status == rule.ALLOWED:
                 continue
             if verdict.project and verdict.project.presence == PRESENT:
-                found.setdefault(verdict.project.path, verdict.project)
-        return list(found.values())
+                yield verdict.project
 
     def usual(self, limit: int) -> list[str]:
-        """For a menu: the listed ones that exist, or if they are automatic or too many, the last used."""
+        """For a menu: the listed ones that exist, or if they are automatic or too many, the last used.
+
+        Those that a person has used come first, since busy scripts would otherwise fill the menu.
+        """
         listed = self._checker.listed.paths()
-        if self._config.auto_homes or len(listed) > limit:
-            return self._checker.choices(limit=limit)
-        return list(filter(self._layout.disk.is_folder, listed))
+        if not self._config.auto_homes and len(listed) <= limit:
+            return list(filter(self._layout.disk.is_folder, listed))
+        paths = self._last_used_by_a_person(limit) + self._checker.choices(limit=limit)
+        return list(dict.fromkeys(paths))[:limit]
+
+    def _last_used_by_a_person(self, limit: int) -> list[str]:
+        uses = self._index.last_use(self._profile.root)
+        times = {use.folder: use.last_by_a_person for use in uses if use.last_by_a_person is not None}
+        paths: list[str] = []
+        for project in self._projects_of(sorted(times, key=times.__getitem__, reverse=True)):
+            if project.path not in paths and self._layout.disk.is_folder(project.path):
+                paths.append(project.path)
+            if len(paths) == limit:
+                break
+        return paths
 
     def folders_with_only_notes(self) -> list[str]:
         """Claude Code deletes old transcripts, but never notes."""

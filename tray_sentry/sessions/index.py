@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from tray_sentry.core import entrypoints
 from tray_sentry.storage.database import MAX_VALUES, Database, placeholders
 
 
@@ -49,6 +50,8 @@ class FolderUse(NamedTuple):
     folder: str
     first: float
     last: float
+    last_by_a_person: float | None
+    """None if only scripts have started there."""
 
 
 class StoredWork(NamedTuple):
@@ -163,7 +166,8 @@ class Index(Database):
 
     def last_use(self, profile: str) -> list[FolderUse]:
         """Each start folder, the most recently used first."""
-        sql = f"""SELECT folder, min(started), max(modified) AS last FROM transcripts
+        by_a_person = f"CASE WHEN entrypoint NOT GLOB '{entrypoints.SCRIPT}*' THEN modified END"
+        sql = f"""SELECT folder, min(started), max(modified) AS last, max({by_a_person}) FROM transcripts
             WHERE profile = ? AND {_IS_SESSION} AND folder != '' GROUP BY folder ORDER BY last DESC, folder"""
         return [FolderUse(*found) for found in self.query(sql, profile)]
 
