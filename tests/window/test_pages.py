@@ -354,3 +354,16 @@ def test_the_relink_dialog_takes_a_projects_name(world, window):
     ui.press("Relink", ui.dialog())
     ui.press("Close")
     assert (world.bucket(new) / session.name).exists()
+
+
+def test_a_check_that_passes_says_what_its_button_does(world, window):
+    ui = window("health")
+    assert ui.until(lambda: ui.page.fix_buttons.get("History"))["text"] == "Keep conversations"
+
+
+def test_an_audit_of_no_sessions_has_no_empty_table(world, window):
+    ui = window("audit")
+    ui.app.update()
+    assert not ui.page.table.frame.winfo_manager()
+    world.session(world.home)
+    ui.until(ui.page.table.winfo_viewable)

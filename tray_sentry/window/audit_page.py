@@ -75,6 +75,10 @@ class AuditPage(Page):
         self._show_advice()
 
     def _show_folders(self, report: Report) -> None:
+        if report.folders:
+            self.table.frame.pack(fill="x", pady=(0, self.px(6)), before=self._advice)
+        else:
+            self.table.frame.pack_forget()
         self.table.delete(*self.table.get_children())
         self.table.configure(height=max(1, min(_MAX_ROWS, len(report.folders))))
         for role in _ROLES.values():

@@ -81,9 +81,9 @@ class HealthPage(Page):
             button = widgets.button(self._table, "Show", partial(self.context.show_page, "projects"), accent=True)
             button.grid(row=row, column=3, sticky="ew")
         elif check.fix:
-            is_off = check.status == OFF
-            label = "Turn on" if is_off else "Fix"
-            button = widgets.button(self._table, label, partial(self._fix, check), accent=not is_off)
+            usual_label = "Turn on" if check.status == OFF else "Fix"
+            label = check.fix_label or usual_label
+            button = widgets.button(self._table, label, partial(self._fix, check), accent=check.status == FAILED)
             button.grid(row=row, column=3, sticky="ew")
             self.fix_buttons[check.name] = button
 

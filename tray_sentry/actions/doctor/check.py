@@ -35,6 +35,8 @@ class Check:
     """The `tray-sentry` command that fixes it, for the terminal."""
     fix: Callable[[Catalog], object] | None = None
     """The same, for a button."""
+    fix_label: str = ""
+    """Where "Fix" or "Turn on" would not say what that does."""
     profile: str = ""
     """If it is not about the main one."""
 

@@ -55,6 +55,7 @@ def limit(profile: IndexedProfile, dismissals: Dismissals) -> Check:
         check.remedy = "You can keep them for ten years."
         check.command = _COMMAND
         check.fix = keeping.keep
+        check.fix_label = keeping.BUTTON
     return check
 
 
