@@ -1,7 +1,10 @@
 """The order, folds, counts and menu of the Sessions page."""
 
+import time
+
 import pytest
 
+from tests.support.world import shown
 from tests.window.test_pages import rows
 from tray_sentry.actions import sessions
 from tray_sentry.actions.result import Result
@@ -12,6 +15,10 @@ def shop(world):
     world.automatic()
     world.project("blog")
     return world.project("shop", CART="")
+
+
+def menus(ui):
+    return [child for child in ui.page.winfo_children() if child.winfo_class() == "Menu"]
 
 
 def test_movable_ones_come_first_and_scripts_are_folded(world, window, shop):
@@ -59,7 +66,9 @@ def test_the_context_menu_resumes_a_stray_in_its_project(world, window, shop, mo
     tree = ui.page.tree
     x, y, _, _ = ui.until(lambda: ui.page.move["text"] == "Move to shop…" and tree.bbox(tree.get_children()[0]))
     tree.event_generate("<Button-3>", x=x + 5, y=y + 5)
-    menu = ui.page.menu
+    assert not menus(ui), "the release of the button would choose its first entry"
+    tree.event_generate("<ButtonRelease-3>", x=x + 5, y=y + 5)
+    (menu,) = menus(ui)
     labels = [menu.entrycget(number, "label") for number in range(menu.index("end") + 1)]
     assert labels == ["Resume", "Move to shop…", "Set project…", "Don't warn here", "Dismiss", "Copy its id"]
     menu.invoke(0)
@@ -116,3 +125,37 @@ def test_it_says_why_the_button_moves_fewer_than_can_be_moved(world, window, sho
     ui.until(lambda: "2 can be moved" in ui.page.detail["text"])
     assert ui.page.move["text"] == "Move to shop…"
     assert "2 can be moved, one profile at a time." in ui.page.detail["text"]
+
+
+def test_menus_open_at_the_row_also_by_the_keyboard(world, window, shop, monkeypatch):
+    places = []
+    monkeypatch.setattr("tkinter.Menu.tk_popup", lambda menu, x, y: places.append((x, y)))
+    ui = window("sessions")
+    tree = ui.page.tree
+    select(ui, world.session(shop.parent))
+    (row,) = tree.selection()
+    tree.focus(row)
+    tree.focus_force()
+    _, top, _, height = ui.until(lambda: ui.app.focus_get() is tree and tree.bbox(row))
+    tree.event_generate("<Shift-F10>")
+    menus(ui)[0].invoke("Set project…")
+    assert [y for _, y in places] == [tree.winfo_rooty() + top + height] * 2
+    assert len(menus(ui)) == 1
+
+
+def test_projects_of_one_name_are_told_apart(world, window, shop):
+    for project in (world.project("a/api"), world.project("b/api"), shop):
+        world.did(world.session(world.user), "Edit", project / "a.py")
+    expected = {shown(shop.parent / "a/api"), shown(shop.parent / "b/api"), "shop"}
+    tree = (ui := window("sessions")).page.tree
+    ui.settle()
+    assert {tree.set(row, "Project") for row in tree.get_children()} == expected
+    assert expected <= set(world.cli("sessions").output.split())
+
+
+def test_a_session_of_another_year_says_so(world, window):
+    session = world.session(world.elsewhere, age=400 * 86400)
+    year = time.strftime("%Y", time.localtime(session.stat().st_mtime))
+    tree = (ui := window("sessions")).page.tree
+    assert tree.set(ui.until(tree.get_children)[0], "Last used").endswith(year)
+    assert year in world.cli("sessions", "--all").output.split()

@@ -1,11 +1,12 @@
 """Sessions as a person recognises them: with their project, and with consent their title."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 
 from tray_sentry.claude import titles
-from tray_sentry.core.text import counted, folder_name
-from tray_sentry.sessions import loading
+from tray_sentry.core.text import counted, folder_name, short_path
+from tray_sentry.sessions import destination, loading
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.scanner import Progress
 from tray_sentry.sessions.session import Session, session_label
@@ -57,14 +58,26 @@ def name_of(session: Session) -> str:
     return session.title or session_label(session.id)
 
 
-def project_label(session: Session) -> str:
-    """Its project's name, or the candidates with a question mark."""
+def project_names(paths: Iterable[str]) -> dict[str, str]:
+    """By path: the folder's name, or the path where another of them has that name too."""
+    names = {path: folder_name(path) for path in paths}
+    counts = Counter(names.values())
+    return {path: name if counts[name] == 1 else short_path(path) for path, name in names.items()}
+
+
+def names_for(sessions: list[Session]) -> dict[str, str]:
+    """`project_names` of all that their labels mention."""
+    return project_names(destination.likely_homes(sessions))
+
+
+def project_label(session: Session, names: dict[str, str]) -> str:
+    """Its project's name, or the candidates with a question mark. `names` is from `names_for`."""
     if session.project:
-        return folder_name(session.project)
+        return names[session.project]
     candidates = session.assessment.project_candidates
     if not candidates:
         return ""
-    return " or ".join(folder_name(path) for path in candidates[:2]) + "?"
+    return " or ".join(names[path] for path in candidates[:2]) + "?"
 
 
 def fits(session: Session, search: str) -> bool:

@@ -17,13 +17,14 @@ from tray_sentry.core import memory_loss
 from tray_sentry.core.disk import GONE
 from tray_sentry.core.known_folders import is_scratch_group, is_temporary_source
 from tray_sentry.core.memory_loss import MemoryLoss
-from tray_sentry.core.text import counted, folder_name
+from tray_sentry.core.text import counted, folder_name, plain
 from tray_sentry.sessions import destination
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.sessions.destination import Choice
 from tray_sentry.sessions.session import MAX_ANNOUNCED, Group, Session
 
 ALLOW_LABEL = "Don't warn here"
+_LONGEST_NAME = 28
 Selection = list[Group]
 """Misplaced sessions by folder. A group that lists no sessions stands for all recent ones of its folder."""
 
@@ -55,6 +56,10 @@ def _concerned(selection: Selection) -> list[Session]:
     return found[:MAX_ANNOUNCED]
 
 
+def _on_a_button(home: str) -> str:
+    return plain(folder_name(home), _LONGEST_NAME)
+
+
 def move_label(homes: list[str], noun: str = "session") -> str:
     """`homes` has where each session goes, or "" where that is not known."""
     if not homes:
@@ -64,7 +69,7 @@ def move_label(homes: list[str], noun: str = "session") -> str:
     elif len(set(homes)) > 1:
         where = "their projects"
     else:
-        where = folder_name(homes[0])
+        where = _on_a_button(homes[0])
     if len(homes) == 1 and noun == "session":
         return f"Move to {where}…"
     return f"Move {counted(len(homes), noun)} to {where}…"
@@ -98,7 +103,7 @@ ALL_PROJECTS = "All projects…"
 
 
 def open_label(home: str) -> str:
-    return f"Open Claude Code in {folder_name(home)}"
+    return f"Open Claude Code in {_on_a_button(home)}"
 
 
 def _can_open(selection: Selection) -> bool:

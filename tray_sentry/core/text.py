@@ -105,6 +105,14 @@ def day_and_time(moment: float, now: float) -> str:
     return f"{day(moment, now)}, {clock}"
 
 
+def brief_moment(moment: float, now: float) -> str:
+    """For a narrow column: "Jun 28 14:05", or "Jun 28 2024" if that is not this year."""
+    then = time.localtime(moment)
+    if then.tm_year == time.localtime(now).tm_year:
+        return time.strftime("%b %d %H:%M", then)
+    return time.strftime("%b %d %Y", then)
+
+
 def age(seconds: float) -> str:
     for length, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
         if seconds >= length:

@@ -49,7 +49,7 @@ class MachinesEditor(ttk.Frame):
         return next(number for number, machine in enumerate(self.machines) if machine.is_this)
 
     def _label(self, machine: Machine) -> str:
-        return f"{plain(machine.name, 40)}  (this machine)" if machine.is_this else plain(machine.name, 40)
+        return self.list.fitted_name(plain(machine.name), remark="  (this machine)" if machine.is_this else "")
 
     def _list(self, chosen: int) -> None:
         self.list.delete(*self.list.get_children())

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from tkinter import ttk
 
-from tray_sentry.actions import project_overview
+from tray_sentry.actions import listing, project_overview
 from tray_sentry.actions.project_overview import ProjectRow
 from tray_sentry.audit import tally
 from tray_sentry.audit.findings import Finding
-from tray_sentry.core.text import counted, day, folder_name, short_path
+from tray_sentry.core.text import brief_moment, counted, folder_name
 from tray_sentry.loaded.comparison import Comparison
 from tray_sentry.sessions.catalog import Catalog
 from tray_sentry.window import widgets
@@ -62,15 +62,23 @@ def _key_of(project: ProjectRow) -> str:
     return f"{project.profile}\n{project.path}"
 
 
+def _key_of_finding(facts: _Facts, finding_id: str) -> str:
+    """Of the row that has it. Empty if none does."""
+    findings_by_key = {_key_of(project): project.findings for project in facts.projects}
+    findings_by_key[_THE_REST] = facts.other_findings
+    for key, findings in findings_by_key.items():
+        if any(finding.id == finding_id for finding in findings):
+            return key
+    return ""
+
+
 def _labels(projects: list[ProjectRow]) -> list[str]:
     """Each one's name; with its profile where two use it, or as a path where two folders have one name."""
     profiles_by_path = Counter(project.path for project in projects)
-    paths_by_name = Counter(map(folder_name, profiles_by_path))
+    names = listing.project_names(profiles_by_path)
     labels = []
     for project in projects:
-        label = folder_name(project.path)
-        if paths_by_name[label] > 1:
-            label = short_path(project.path)
+        label = names[project.path]
         if profiles_by_path[project.path] > 1:
             label = f"{label} ({folder_name(project.profile)})"
         labels.append(label)
@@ -84,6 +92,8 @@ class ProjectsPage(Page):
         self._projects: dict[str, ProjectRow] = {}
         """By row."""
         self._chosen = ""
+        self._in_details = ""
+        self._wanted_finding = ""
         self._shown: object = None
         self.search = tk.StringVar(self)
         self._build_top()
@@ -110,18 +120,29 @@ class ProjectsPage(Page):
     def take_focus(self) -> None:
         self.table.focus_set()
 
+    def look_for(self, finding_id: str) -> None:
+        """The next reload chooses the row that has this finding."""
+        self._wanted_finding = finding_id
+        self.search.set("")
+        self.context.tasks.run(Catalog.catch_up)
+
     def reload(self) -> None:
         """Checking thousands takes seconds, so the first time they are listed before that."""
         if self._facts is None:
             self.context.tasks.run(partial(_gather, checks=False), self._take)
-        self.context.tasks.run(partial(_gather, checks=True), self._take)
+        self.context.tasks.run(partial(_gather, checks=True), partial(self._take, finding_id=self._wanted_finding))
+        self._wanted_finding = ""
 
-    def _take(self, facts: _Facts) -> None:
+    def _take(self, facts: _Facts, finding_id: str = "") -> None:
         if self._facts and not self._facts.is_checked and self._is_first_row_chosen():
             self._chosen = ""  # One that needs attention may now come first.
+        wanted = _key_of_finding(facts, finding_id)
+        self._chosen = wanted or self._chosen
         self._facts = facts
         self.headline.configure(text=_headline(facts))
         self._draw()
+        if wanted:
+            self.table.see(self.table.focus())
 
     def _is_first_row_chosen(self) -> bool:
         return any(self.table.index(row) == 0 for row in self.table.selection())
@@ -146,7 +167,7 @@ class ProjectsPage(Page):
         self._choose_again()
 
     def _add(self, project: ProjectRow, label: str, is_checked: bool) -> str:
-        last_used = day(project.last_used, time.time()) if project.last_used else ""
+        last_used = brief_moment(project.last_used, time.time()) if project.last_used else ""
         cells = (f"{project.notes:,}", last_used)
         if project.findings:
             return self.table.insert("", "end", text=self.table.fitted_name(label, "✗  "), values=cells, tags=["bad"])
@@ -170,6 +191,9 @@ class ProjectsPage(Page):
         assert self._facts is not None
         for row in self.table.selection():
             self._chosen = self._key_of_row(row)
+            if self._chosen != self._in_details:
+                self.details.scroll_to_the_top()
+            self._in_details = self._chosen
             if not self._facts.is_checked:
                 self.details.show_unchecked(self._projects[row])
             elif row != _THE_REST:

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
+from tray_sentry.core.text import brief_moment
 from tray_sentry.sessions.session import Session
 
 
@@ -24,7 +25,7 @@ class Row:
         if any(session.live for session in self.sessions):
             return "running"
         last_used = max(session.last_used for session in self.sessions)
-        return time.strftime("%b %d, %H:%M", time.localtime(last_used))
+        return brief_moment(last_used, time.time())
 
 
 def _fold_key(session: Session) -> str:

@@ -30,6 +30,8 @@ class SessionTable(widgets.Table):
         """By session id: what the user has set in place of the project that was worked out. "" is none."""
         self.sortable: set[str] = set()
         """The ids of those that can be moved as they are."""
+        self._names: dict[str, str] = {}
+        """Of the projects, by path."""
         self._arranged: list[Row] = []
         self._rows: dict[str, Row] = {}
         self._unfolded: set[str] = set()
@@ -102,7 +104,7 @@ class SessionTable(widgets.Table):
 
     def _project_cell(self, session: Session) -> str:
         if session.id not in self.chosen_projects:
-            return listing.project_label(session) or "–"
+            return listing.project_label(session, self._names) or "–"
         chosen = self.chosen_projects[session.id]
         return f"{folder_name(chosen)} (your choice)" if chosen else "stays"
 
@@ -111,6 +113,7 @@ class SessionTable(widgets.Table):
         selected = {self._rows[item].key for item in self.selection()}
         focused = self._rows[self.focus()].key if self.focus() else ""
         top = self.yview()[0] * len(self._rows)
+        self._names = listing.names_for(sessions)
         order = self._orders.get(self._order, self._movable_first)
         self.sessions = sorted(sessions, key=order, reverse=self._is_reversed)
         self._arranged = session_rows.arrange(self.sessions, self._unfolded)

@@ -4,6 +4,7 @@ import tkinter as tk
 from collections.abc import Callable
 from functools import partial
 from tkinter import ttk
+from typing import NamedTuple
 
 from tray_sentry.actions import listing, offers, switches
 from tray_sentry.actions.moves import live, rescue
@@ -35,10 +36,20 @@ FILTERS: dict[str, Callable[[Session], bool]] = {
     "Dismissed": lambda session: session.dismissed,
     EVERY_SESSION: lambda session: True,
 }
-_LONGEST_LABEL = 44
 _ONE_ROW_OF_BUTTONS = 900
-"""The width that it needs."""
+"""The width that it needs with the usual labels. Going by those keeps the list from jumping as they change."""
 _Entry = tuple[str, Callable[[], object]]
+
+
+class _Point(NamedTuple):
+    """Of the screen."""
+
+    x: int
+    y: int
+
+
+def _below(button: ttk.Button) -> _Point:
+    return _Point(button.winfo_rootx(), button.winfo_rooty() + button.winfo_height())
 
 
 class SessionsPage(Page):
@@ -94,7 +105,9 @@ class SessionsPage(Page):
         left = ttk.Frame(self._bottom)
         self._right = ttk.Frame(self._bottom)
         self.move = widgets.button(left, "", self._move, accent=True)
-        self._set_project = widgets.button(left, "Set project…", self._offer_projects)
+        self._set_project = widgets.button(
+            left, "Set project…", lambda: self._offer_projects(_below(self._set_project))
+        )
         self.resume = widgets.button(left, offers.RESUME.label([]), partial(self._take_offer, offers.RESUME))
         self.buttons: dict[offers.Offer, ttk.Button] = {}
         for offer in offers.IN_LISTS:
@@ -107,10 +120,12 @@ class SessionsPage(Page):
         self._bottom.columnconfigure(0, weight=1)
         left.grid(row=0, column=0, sticky="w")
         self._right.grid(row=0, column=1, sticky="e")
-        self._bottom.bind("<Configure>", self._wrap_buttons)
+        self._bottom.bind("<Configure>", lambda event: self._wrap_buttons())
 
-    def _wrap_buttons(self, event: "tk.Event[tk.Misc]") -> None:
-        if event.width < self.px(_ONE_ROW_OF_BUTTONS):
+    def _wrap_buttons(self) -> None:
+        buttons = [self.move, self._set_project, self.resume, *self.buttons.values()]
+        needed = sum(button.winfo_reqwidth() + self.px(8) for button in buttons)
+        if self._bottom.winfo_width() < max(needed, self.px(_ONE_ROW_OF_BUTTONS)):
             self._right.grid(row=1, column=0, pady=(self.px(6), 0))
         else:
             self._right.grid(row=0, column=1, pady=0)
@@ -119,8 +134,9 @@ class SessionsPage(Page):
         self.tree.bind("<<TreeviewSelect>>", lambda event: self._show_selection())
         self.tree.bind("<Delete>", lambda event: self.buttons[offers.DISMISS].invoke())
         self.tree.bind("<Double-1>", self._on_double_click)
-        for sequence in ("<<ContextMenu>>", "<Shift-F10>"):
-            self.tree.bind(sequence, self._on_context_menu)
+        # On X11, a menu that opens at the press takes the release for a click on its first entry.
+        self.tree.bind("<<ContextMenu>>" if self.context.theme.is_mac else "<ButtonRelease-3>", self._on_right_click)
+        self.tree.bind("<Shift-F10>", lambda event: self._on_menu_key())
         self.search.trace_add("write", lambda *_: self._draw())
         self.filter.trace_add("write", lambda *_: self._on_filter())
 
@@ -129,20 +145,35 @@ class SessionsPage(Page):
         if self._has_all != (self.filter.get() == EVERY_SESSION):
             self.reload()
 
-    def _on_context_menu(self, event: "tk.Event[tk.Misc]") -> None:
-        item = self.tree.identify_row(event.y) if event.type == tk.EventType.ButtonPress else self.tree.focus()
+    def _on_right_click(self, event: "tk.Event[tk.Misc]") -> None:
+        if item := self.tree.identify_row(event.y):
+            self._show_context_menu(item, _Point(event.x_root, event.y_root))
+
+    def _on_menu_key(self) -> None:
+        item = self.tree.focus()
         if not item:
             return
+        self.tree.see(item)
+        self.tree.update_idletasks()
+        if box := self.tree.bbox(item):
+            left, top, _, height = box
+            self._show_context_menu(
+                item, _Point(self.tree.winfo_rootx() + left, self.tree.winfo_rooty() + top + height)
+            )
+
+    def _show_context_menu(self, item: str, point: _Point) -> None:
         if item not in self.tree.selection():
             self.tree.selection_set(item)
             self.tree.focus(item)
         self._show_selection()
         buttons = [self.resume, self.move, self._set_project, *self.buttons.values()]
-        entries: list[_Entry] = [(button["text"], button.invoke) for button in buttons if button.instate(["!disabled"])]
+        commands: dict[ttk.Button, Callable[[], object]] = {button: button.invoke for button in buttons}
+        commands[self._set_project] = partial(self._offer_projects, point)
+        entries = [(button["text"], command) for button, command in commands.items() if button.instate(["!disabled"])]
         selected = self.tree.selected()
         if len(selected) == 1:
             entries.append(("Copy its id", partial(self.context.copy, selected[0].id)))
-        self.menu = widgets.pop_up(self, entries, event.x_root, event.y_root)
+        self._pop_up(entries, point)
 
     def _on_double_click(self, event: "tk.Event[tk.Misc]") -> None:
         item = self.tree.identify_row(event.y)
@@ -176,7 +207,7 @@ class SessionsPage(Page):
         self.tree.sortable = {session.id for session in facts.sortable}
         homes = facts.main_homes
         label = offers.open_label(homes[0]) if len(homes) == 1 else "Open Claude Code…"
-        self._open.configure(text=label[:_LONGEST_LABEL])
+        self._open.configure(text=label)
         widgets.enable(self._open, homes)
         self._problem.configure(text=facts.problem)
         self._show_above_the_list(self._problem, bool(facts.problem))
@@ -246,6 +277,7 @@ class SessionsPage(Page):
         widgets.enable(self.move, offers.MOVE.applies(grouped(moving, keep=False)))
         widgets.enable(self.resume, offers.RESUME.applies(selection))
         widgets.enable(self._set_project, offers.MOVE.applies(selection))
+        self._wrap_buttons()
         self._describe(selected)
 
     def _describe(self, selected: list[Session]) -> None:
@@ -300,7 +332,7 @@ class SessionsPage(Page):
         self.tree.selection_set(())
         self._draw()
 
-    def _offer_projects(self) -> None:
+    def _offer_projects(self, point: _Point) -> None:
         assert self._facts is not None
         selected = self.tree.selected()
         likely = destination.likely_homes(selected)
@@ -311,7 +343,7 @@ class SessionsPage(Page):
         ]
         if len(homes) > HOMES_IN_A_MENU:
             entries.append(("Another…", partial(widgets.choose_folder, self, self.set_project)))
-        self._pop_up(self._set_project, [*entries, ("None: leave it where it is", partial(self.set_project, ""))])
+        self._pop_up([*entries, ("None: leave it where it is", partial(self.set_project, ""))], point)
 
     def _open_home(self) -> None:
         def launch(home: str) -> None:
@@ -325,7 +357,7 @@ class SessionsPage(Page):
         entries: list[_Entry] = [(short_path(home, 80), partial(launch, home)) for home in homes[:HOMES_IN_A_MENU]]
         if len(homes) > HOMES_IN_A_MENU:
             entries.append((offers.ALL_PROJECTS, partial(self.context.show_page, "projects")))
-        self._pop_up(self._open, entries)
+        self._pop_up(entries, _below(self._open))
 
-    def _pop_up(self, button: ttk.Button, entries: list[_Entry]) -> None:
-        self.menu = widgets.pop_up(self, entries, button.winfo_rootx(), button.winfo_rooty() + button.winfo_height())
+    def _pop_up(self, entries: list[_Entry], point: _Point) -> None:
+        self.menu = widgets.pop_up(self, entries, point.x, point.y)

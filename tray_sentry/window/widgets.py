@@ -48,7 +48,10 @@ def choose_folder(parent: tk.Misc, then: Callable[[str], object], start: str = "
 
 
 def pop_up(parent: tk.Misc, entries: Sequence[tuple[str, Callable[[], object]]], x: int, y: int) -> tk.Menu:
-    """At that place of the screen."""
+    """At that place of the screen, in place of the parent's last one."""
+    for child in parent.winfo_children():
+        if isinstance(child, tk.Menu):
+            child.destroy()
     menu = tk.Menu(parent, tearoff=False)
     for label, command in entries:
         menu.add_command(label=label, command=command)
@@ -84,9 +87,9 @@ class Table(ttk.Treeview):
         self._font = font.nametofont(BODY, self)
         self._margin = theme.px(12)
 
-    def fitted_name(self, text: str, mark: str = "") -> str:
-        """For the first column, which Tk indents."""
-        return mark + self.fitted("#0", text, taken=self._margin + self._font.measure(mark))
+    def fitted_name(self, text: str, mark: str = "", remark: str = "") -> str:
+        """For the first column, which Tk indents. The mark before it and the remark after it stay whole."""
+        return mark + self.fitted("#0", text, taken=self._margin + self._font.measure(mark + remark)) + remark
 
     def fitted(self, column: str, text: str, taken: int = 0) -> str:
         """Shortened in the middle, since Tk would cut off the end, which tells most of a path."""
@@ -134,6 +137,9 @@ class Scroller(ttk.Frame):
         if self.tk.call("info", "commands", "::tk::PreciseScrollDeltas"):  # From Tk 9, a trackpad is no wheel.
             window.bind("<TouchpadScroll>", self._glide, add=True)
         window.bind("<FocusIn>", self._reveal, add=True)
+
+    def scroll_to_the_top(self) -> None:
+        self._canvas.yview_moveto(0)
 
     def _holds(self, widget: object) -> bool:
         return str(widget).startswith(str(self._canvas)) and bool(self.winfo_exists()) and self._overflows()
