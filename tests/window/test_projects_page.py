@@ -114,3 +114,49 @@ def test_projects_are_listed_and_can_be_opened_before_they_are_checked(world, wi
     finally:
         may_check.set()
     ui.until(lambda: names(page) == ["✓  shop"] and "No notes yet." in texts(page.details))
+
+
+def test_a_second_clone_does_not_make_the_first_need_attention(world, window):
+    world.automatic()
+    shop = world.project("shop", CART="")
+    world.git(shop.parent, "clone", "shop", "shop2")
+    world.session(shop.with_name("shop2"))
+    ui = window("projects")
+    ui.settle()
+    assert names(ui.page) == ["✗  shop2", "✓  shop"]
+    assert ui.page.headline["text"] == "1 of 2 projects needs attention"
+
+
+def overflow(world, project):
+    world.write(world.bucket(project) / "memory/MEMORY.md", "- a line\n" * 300)
+
+
+def finding_of(world, project):
+    return next(row["findings"][0] for row in world.json("projects") if row["path"] == str(project))
+
+
+def test_a_finding_that_the_tray_asks_for_is_shown_whatever_was_shown_before(world, window):
+    world.automatic()
+    blog, shop = world.project("blog", age=9000), world.project("shop")
+    overflow(world, shop)
+    ui = window("projects")
+    ui.page.search.set("shop")
+    ui.app.show("audit")
+    overflow(world, blog)
+    ui.app.serve({"page": "projects", "finding": finding_of(world, blog)})
+    ui.until(lambda: texts(ui.page.details).split().count("blog") == 1)
+    assert names(ui.page) == ["✗  shop", "✗  blog"]
+
+
+def test_another_project_is_shown_from_its_top(world, window):
+    world.automatic()
+    world.project("blog", age=9000)
+    world.project("shop")
+    ui = window("projects")
+    details = ui.page.details
+    details.pack_configure(pady=(0, ui.page.table.winfo_height() - 60))
+    ui.until(lambda: "No notes yet." in texts(details) and details._canvas.yview()[1] < 1)
+    details._canvas.yview_moveto(1)
+    ui.page.table.selection_set(ui.page.table.get_children()[1])
+    ui.until(lambda: "blog" in texts(details).split())
+    assert details._canvas.yview()[0] == 0

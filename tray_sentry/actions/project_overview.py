@@ -58,7 +58,7 @@ def _rows(catalog: Catalog, findings: list[Finding]) -> list[ProjectRow]:
             users[home.memory_id].append(home.path)
     by_path = defaultdict(list)
     for finding in findings:
-        for path in (finding.project, *finding.paths):
+        for path in finding.troubled_paths:
             by_path[finding.profile, path].append(finding)
 
     found = []

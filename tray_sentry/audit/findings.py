@@ -61,6 +61,15 @@ class Finding:
         return self.meaning.is_lost_memory or bool(self.to_set_apart)
 
     @property
+    def troubled_paths(self) -> list[str]:
+        """What it is about, the chief one first. The folder that has the notes which another lacks is all right."""
+        if self.loss and self.loss.kind.has_moved:
+            return [self.loss.folder, self.loss.source]
+        if self.loss:
+            return [self.loss.folder]
+        return [self.project, *self.paths] if self.project else self.paths
+
+    @property
     def id(self) -> str:
         return _checksum(self.profile, self.kind, self.subject or self.paths[0])
 

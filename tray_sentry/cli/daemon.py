@@ -165,9 +165,12 @@ def snooze(duration: str) -> None:
 )
 @click.option("--rescue", metavar="FOLDER", default="", help="Offer to move that folder's sessions to their project.")
 @click.option("--session", "session_ids", multiple=True, hidden=True)
+@click.option("--finding", default="", hidden=True)
 @click.option("--undo", is_flag=True, help="Offer to undo the last rescue.")
 @click.option("--start", is_flag=True, help="Also start the tray, if it is not running.")
-def settings(page: str | None, rescue: str, session_ids: tuple[str, ...], undo: bool, start: bool) -> None:
+def settings(
+    page: str | None, rescue: str, session_ids: tuple[str, ...], finding: str, undo: bool, start: bool
+) -> None:
     """Open the window."""
     if not system.current().has_desktop():
         raise Failure("There is no desktop here. Every setting has a command too: see `tray-sentry --help`.")
@@ -179,7 +182,8 @@ def settings(page: str | None, rescue: str, session_ids: tuple[str, ...], undo: 
     from tray_sentry.window import app
 
     folder = absolute(rescue) if rescue else ""
+    request = {"page": page or "", "rescue": folder, "sessions": session_ids, "finding": finding, "undo": undo}
     try:
-        app.main({"page": page or "", "rescue": folder, "sessions": session_ids, "undo": undo}, start)
+        app.main(request, start)
     except tkinter.TclError as error:
         raise Failure(f"The window cannot be opened: {error}") from None

@@ -47,5 +47,8 @@ class Clicks:
         buttons.append(("Dismiss", self.to(partial(sessions.dismiss_findings, ids=[finding.id]))))
         return buttons
 
+    def to_finding(self, finding: Finding) -> Action:
+        return self.to_window("projects", "--finding", finding.id)
+
     def to_window(self, page: str, *arguments: str) -> Action:
         return self.to(lambda catalog: processes.open_window(page, *arguments), is_slow=True)

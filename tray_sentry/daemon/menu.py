@@ -82,7 +82,7 @@ def _problems(overview: Overview, problems: list[Problem], clicks: Clicks) -> li
 
 
 def _label_of(finding: Finding) -> str:
-    folder = finding.project or finding.suggestion or finding.paths[0]
+    folder = finding.troubled_paths[0]
     if folder.startswith(os.path.join(finding.profile, "")):  # It is about no one project.
         return finding.meaning.title
     return f"{finding.meaning.title}: {folder_name(folder)}"
@@ -100,7 +100,7 @@ def _finding(finding: Finding, clicks: Clicks) -> Entry:
     children = [Entry(line) for line in textwrap.wrap(offers.text_beside_fixes(finding), 64, max_lines=8)]
     children.append(_SEPARATOR)
     *fixes, dismiss = [Entry(label, action) for label, action in clicks.for_finding(finding)]
-    children += [*fixes, Entry("Show it…", clicks.to_window("projects")), dismiss]
+    children += [*fixes, Entry("Show it…", clicks.to_finding(finding)), dismiss]
     return Entry(f"⚠ {_label_of(finding)}", children=children, subject=finding.id)
 
 

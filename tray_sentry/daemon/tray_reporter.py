@@ -60,7 +60,7 @@ class TrayReporter(Reporter):
             Notice(
                 finding.meaning.title,
                 offers.text_beside_fixes(finding),
-                clicks.to_window("projects"),
+                clicks.to_finding(finding),
                 buttons,
                 finding.id,
             )

@@ -60,6 +60,8 @@ class App(tk.Tk):
         self.welcome: Welcome | None = None
         self._stale = set(PAGES)
         self._first_page = page
+        self._wanted_finding = ""
+        """Its id, until the Projects page is there to show it."""
         self._build_tabs()
         self._bind_keys()
         self.context.tasks.run(_is_set_up, self._begin)
@@ -145,7 +147,8 @@ class App(tk.Tk):
         focused.focus_force()
 
     def serve(self, request: dict[str, Any]) -> None:
-        page = text_of(request, "page")
+        self._wanted_finding = text_of(request, "finding")
+        page = "projects" if self._wanted_finding else text_of(request, "page")
         if page in PAGES and self.pages:
             self.show(page)
         ids = request.get("sessions") or []
@@ -184,10 +187,15 @@ class App(tk.Tk):
         if name not in self.pages:
             self.pages[name] = PAGES[name](self.context, self.nametowidget(self.tabs.select()))
             self.pages[name].pack(fill="both", expand=True)
+        page = self.pages[name]
+        if self._wanted_finding and isinstance(page, ProjectsPage):
+            page.look_for(self._wanted_finding)
+            self._wanted_finding = ""
+            self._stale.add(name)  # The tray may know of it before this window does.
         if name in self._stale:
             self._stale.remove(name)
-            self.pages[name].reload()
-        return self.pages[name]
+            page.reload()
+        return page
 
     def _changed(self) -> None:
         if self.pages:

@@ -25,10 +25,10 @@ def find(facts: Facts) -> Iterator[Finding]:
     for home in facts.homes:
         if home.base_dir:
             by_id.setdefault(facts.layout.flavour.fold(home.base_dir), home.base_dir)
-    for memory_dir in by_id.values():
+    for memory_id, memory_dir in by_id.items():
         copies = [path for path in facts.layout.notes_in(memory_dir) if _is_a_copy(facts, path, machines)]
         if copies:
-            yield _finding(memory_dir, copies)
+            yield _finding(memory_dir, copies, facts.home_with(memory_id))
 
 
 def _is_a_copy(facts: Facts, path: str, machines: list[str]) -> bool:
@@ -42,7 +42,7 @@ def _is_a_copy(facts: Facts, path: str, machines: list[str]) -> bool:
     return any(facts.disk.look_natively(False, os.path.isfile, original) for original in originals)
 
 
-def _finding(memory_dir: str, copies: list[str]) -> Finding:
+def _finding(memory_dir: str, copies: list[str], project: str) -> Finding:
     names = [plain(os.path.basename(path)) for path in copies[:_MAX_NAMED]]
     if len(copies) > _MAX_NAMED:
         names.append(f"{len(copies) - _MAX_NAMED} more")
@@ -54,4 +54,5 @@ def _finding(memory_dir: str, copies: list[str]) -> Finding:
         advice=Advice("Claude does not load what only a copy has. Put that into the original, and delete the copy."),
         concerns_home=True,
         items=copies,
+        project=project,
     )

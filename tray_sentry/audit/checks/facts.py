@@ -47,6 +47,10 @@ class Facts:
     def choice_of(self, folder: str) -> MemoryChoice:
         return self._choices.get(folder) or MemoryChoice(folder)
 
+    def home_with(self, memory_id: str) -> str:
+        """The first that uses this memory. Empty if none does."""
+        return next((home.path for home in self.homes if home.memory_id == memory_id), "")
+
     @cached_property
     def earlier_paths(self) -> dict[str, str]:
         """Gone folders that have left notes, each with the home of that name that has none."""

@@ -29,4 +29,5 @@ def find(facts: Facts) -> Iterator[Finding]:
             cause=f"Claude Code ignores {short_path(path)} from line {line} on. It loads {memory_index.LIMITS}.",
             advice=Advice("Move the details out of it into separate notes."),
             concerns_home=memory_id in of_homes,
+            project=facts.home_with(memory_id),
         )
