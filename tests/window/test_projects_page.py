@@ -3,6 +3,8 @@
 import threading
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.support.world import line, shown
 from tray_sentry.audit import tally
 
@@ -160,3 +162,15 @@ def test_another_project_is_shown_from_its_top(world, window):
     ui.page.table.selection_set(ui.page.table.get_children()[1])
     ui.until(lambda: "blog" in texts(details).split())
     assert details._canvas.yview()[0] == 0
+
+
+@pytest.mark.parametrize(("button", "status"), [("Check again", ""), ("Dismiss", "Dismissed 1 finding.")])
+def test_what_was_corrected_by_hand_can_be_checked_again_or_dismissed(world, window, monkeypatch, button, status):
+    monkeypatch.setattr("tray_sentry.window.app.App._keep_up", lambda app: None)
+    overflow(world, world.home)
+    ui = window("projects")
+    ui.until(lambda: "MEMORY.md is too long" in texts(ui.page.details))
+    world.notes(world.home, a="")
+    ui.press(button)
+    ui.until(lambda: ui.page.headline["text"] == "Your project is all right")
+    assert ui.status == status

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from tray_sentry import state, system
 from tray_sentry.actions.result import Conversation, Result
 from tray_sentry.audit import survey
-from tray_sentry.audit.findings import Dismissals
+from tray_sentry.audit.findings import Dismissals, Finding
 from tray_sentry.core import commands
 from tray_sentry.core.layout import Layout
 from tray_sentry.core.text import counted, plain, short_path
@@ -73,14 +73,27 @@ def dismiss_all(catalog: Catalog) -> Result:
 
 
 def dismiss_findings(catalog: Catalog, ids: Iterable[str]) -> Result:
-    known = {finding.id: finding for finding in survey.find(catalog, dismissed_too=True)}
+    known = _findings_by_id(catalog)
     wanted = set(ids)
     if unknown := wanted - known.keys():
         raise Refused(f"The audit has no finding {plain(unknown.pop())}.")
-    for finding_id in wanted:
-        Dismissals(catalog.notices).add(known[finding_id])
+    return _dismiss_each(catalog, [known[finding_id] for finding_id in wanted])
+
+
+def dismiss_shown(catalog: Catalog, shown: Finding) -> Result:
+    """For the button beside a finding, which may have grown or been cured since it was drawn."""
+    return _dismiss_each(catalog, [_findings_by_id(catalog).get(shown.id, shown)])
+
+
+def _findings_by_id(catalog: Catalog) -> dict[str, Finding]:
+    return {finding.id: finding for finding in survey.find(catalog, dismissed_too=True)}
+
+
+def _dismiss_each(catalog: Catalog, findings: list[Finding]) -> Result:
+    for finding in findings:
+        Dismissals(catalog.notices).add(finding)
     inbox.DAEMON.send(inbox.REFRESH)
-    return Result(f"Dismissed {counted(len(wanted), 'finding')}.")
+    return Result(f"Dismissed {counted(len(findings), 'finding')}.")
 
 
 def resume(catalog: Catalog, session: Session, home: str = "") -> Result:

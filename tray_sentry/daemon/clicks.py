@@ -44,7 +44,7 @@ class Clicks:
         buttons = [(fix.label, self.to(fix.run, is_slow=True)) for fix in offers.fixes_for(finding)]
         if Remedy.KEEP_HISTORY in finding.meaning.remedies:
             buttons.append((history.BUTTON, self.to(history.keep_apart, is_slow=True)))
-        buttons.append(("Dismiss", self.to(partial(sessions.dismiss_findings, ids=[finding.id]))))
+        buttons.append(("Dismiss", self.to(partial(sessions.dismiss_shown, shown=finding))))
         return buttons
 
     def to_finding(self, finding: Finding) -> Action:

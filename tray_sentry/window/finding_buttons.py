@@ -83,6 +83,6 @@ def buttons_for(context: Context, finding: Finding) -> list[Button]:
     for remedy in finding.meaning.remedies:
         if button := BY_REMEDY[remedy](context, finding):
             buttons.append(button)
-    dismiss = partial(sessions.dismiss_findings, ids=[finding.id])
+    dismiss = partial(sessions.dismiss_shown, shown=finding)
     buttons.append(Button("Dismiss", partial(context.act, dismiss)))
     return buttons

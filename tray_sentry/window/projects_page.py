@@ -14,6 +14,7 @@ from tray_sentry.audit.findings import Finding
 from tray_sentry.core.text import brief_moment, counted, folder_name
 from tray_sentry.loaded.comparison import Comparison
 from tray_sentry.sessions.catalog import Catalog
+from tray_sentry.state import inbox
 from tray_sentry.window import widgets
 from tray_sentry.window.context import Context
 from tray_sentry.window.page import Page
@@ -114,11 +115,18 @@ class ProjectsPage(Page):
         self.search_entry = ttk.Entry(top, textvariable=self.search, width=20)
         self.search_entry.pack(side="right", padx=(self.px(8), 0))
         ttk.Label(top, text="Search").pack(side="right")
+        widgets.button(top, "Check again", self._check_again).pack(side="right", padx=self.px(16))
         self.headline = widgets.heading(top, "Looking at your projects…")
         self.headline.pack(fill="x", expand=True)
 
     def take_focus(self) -> None:
         self.table.focus_set()
+
+    def _check_again(self) -> None:
+        """Nothing watches a project's own files, so what was corrected there shows only at the next check."""
+        self.headline.configure(text="Checking…")
+        self.context.tasks.run(lambda catalog: inbox.DAEMON.send(inbox.REFRESH))
+        self.context.refresh()
 
     def look_for(self, finding_id: str) -> None:
         """The next reload chooses the row that has this finding."""
