@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.support.needs import linux_only
 from tests.support.world import line, shown
+from tray_sentry.actions import processes
 from tray_sentry.audit import tally
 
 
@@ -174,3 +176,15 @@ def test_what_was_corrected_by_hand_can_be_checked_again_or_dismissed(world, win
     ui.press(button)
     ui.until(lambda: ui.page.headline["text"] == "Your project is all right")
     assert ui.status == status
+
+
+@linux_only
+def test_the_welcome_ends_with_the_way_to_what_it_found(world, window, monkeypatch):
+    monkeypatch.setattr(processes, "start_daemon", lambda: None)
+    world.config.unlink()
+    overflow(world, world.project("shop", CART=""))
+    ui = window()
+    ui.press("Start guarding")
+    ui.until(lambda: "There is 1 finding to look at." in texts(ui.app))
+    ui.press("Show the projects")
+    ui.until(lambda: "MEMORY.md is too long" in texts(ui.app.pages["projects"].details))

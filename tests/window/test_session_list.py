@@ -1,11 +1,13 @@
 """The order, folds, counts and menu of the Sessions page."""
 
+import os
 import time
 
 import pytest
 
 from tests.support.world import shown
 from tests.window.test_pages import rows
+from tests.window.test_projects_page import texts
 from tray_sentry.actions import sessions
 from tray_sentry.actions.result import Result
 
@@ -159,3 +161,41 @@ def test_a_session_of_another_year_says_so(world, window):
     tree = (ui := window("sessions")).page.tree
     assert tree.set(ui.until(tree.get_children)[0], "Last used").endswith(year)
     assert year in world.cli("sessions", "--all").output.split()
+
+
+@pytest.mark.parametrize(("answer", "shows_titles"), [("Show titles", True), ("No thanks", False)])
+def test_it_asks_about_titles_until_that_is_answered(world, window, shop, answer, shows_titles):
+    world.session(shop.parent, prompt="Fix the cart")
+    ui = window("sessions")
+    ui.until(ui.page.banner.winfo_ismapped)
+    ui.press(answer)
+    ui.until(lambda: not ui.page.banner.winfo_ismapped())
+    assert (rows(ui.page) == ["Fix the cart"]) == shows_titles
+
+
+def test_any_of_many_projects_can_be_opened(world, window, monkeypatch):
+    opened = []
+
+    def open_claude(layout, folder):
+        opened.append(folder)
+        return Result("Opened")
+
+    for module in ("sessions_page", "project_details"):
+        monkeypatch.setattr(f"tray_sentry.window.{module}.open_claude", open_claude)
+    monkeypatch.setattr("tkinter.Menu.tk_popup", lambda *arguments: None)
+    world.automatic()
+    projects = [world.write(world.user / f"code/p{number:02}/CLAUDE.md").parent for number in range(14)]
+    for number, project in enumerate(projects):
+        world.session(project, age=100 * (number + 1))
+    ui = window("sessions")
+    ui.press("Open Claude Code…")
+    (menu,) = menus(ui)
+    menu.invoke(0)
+    ui.until(lambda: ui.status == "Opened")
+    assert menu.entrycget(12, "label") == "All projects…"
+    menu.invoke(12)
+    page = ui.app.pages["projects"]
+    page.search.set(os.path.join("code", "p13"))
+    ui.until(lambda: "p13" in texts(page.details).split())
+    ui.press("Open Claude Code", page)
+    ui.until(lambda: opened == [str(projects[0]), str(projects[13])])
