@@ -1,3 +1,3 @@
-"""Notices when a Claude Code session starts in the wrong folder, and moves it to its project."""
+"""Gives each Claude Code session its project's memory, and tells you when one lacks something."""
 
 __version__ = "1.2.0"

@@ -29,7 +29,7 @@ class Plugin:
 
     def ask(self, ask="look", name=None, **more):
         question = {"ask": ask, "name": name, "id": self.id, "root": str(self.root), "turn": self.turn}
-        question |= {"heard": self.heard, "kept": self.kept, **more}
+        question |= {"heard": self.heard, "kept": self.kept, "can_cd": True, **more}
         done = CliRunner().invoke(cli, ["answer-plugin"], input=json.dumps(question), catch_exceptions=False)
         answer = json.loads(done.stdout)
         self.kept = answer.get("kept", self.kept)
@@ -176,3 +176,18 @@ def test_a_session_that_is_open_twice_moves_in_neither(world, plugin):
     other.kill()
     other.wait()
     assert plugin.ask("after-turn")["cd"] == str(plugin.shop)
+
+
+def test_an_earlier_releases_plugin_is_not_said_to_have_added_a_memory(plugin, world):
+    said = plugin.ask("home", "+blog", can_cd=None)["say"]
+    assert "Nothing was added" in said and "plugin on`" in said
+    assert "Added blog's memory" in plugin.ask("home", "+blog")["say"]
+
+
+def test_following_says_that_an_earlier_releases_plugin_must_be_renewed(world):
+    world.cli("plugin", "on")
+    assert "plugin on" not in world.cli("prefs", "follow_memory", "on").output
+    world.write(world.claude_dir / "skills/tray-sentry/hooks/register.js", "export function register(on) {}")
+    assert "plugin on" in world.cli("prefs", "follow_memory", "on").output
+    world.cli("plugin", "on")
+    assert "plugin on" not in world.cli("prefs", "follow_memory", "on").output

@@ -203,3 +203,19 @@ def test_sessions_lists_what_the_tray_does_and_only_counts_the_harmless(world):
     assert len(world.json("sessions")) == 2
     world.configure(shop)
     assert harmless in world.cli("sessions").output
+
+
+def test_sorting_that_leaves_a_subfolder_does_not_call_its_project_unknown(world):
+    world.automatic()
+    session = world.session(world.folder(world.project("shop", CART="") / "src"))
+    assert "Name any other by its ID" in world.cli("rescue", "--auto", "--yes").output
+    world.cli("rescue", session.stem, "--yes")
+    assert not session.exists()
+
+
+def test_a_check_of_a_mistyped_name_suggests_the_project(world):
+    world.automatic()
+    world.project("webshop", CART="")
+    assert (
+        "does not exist. No project is called web. Did you mean webshop?" in world.cli("check", "web", code=None).stderr
+    )

@@ -98,6 +98,7 @@ class History:
 
 def answers(world):
     audit = world.json("audit")
+    del audit["audited_at"]
     return world.json("sessions", "--all"), audit, world.cli("rescue", "--auto", "--dry-run", code=None).output
 
 

@@ -81,6 +81,8 @@ def _switch_following(catalog: Catalog, on: bool) -> Result:
     switch_following(on)
     if on and not plugin.is_on():
         return Result("", warnings=["That takes the plugin, which is off. `tray-sentry plugin on` turns it on."])
+    if on and not all(map(plugin.is_current, plugin.installed_in())):
+        return Result("", warnings=["The plugin is out of date. `tray-sentry plugin on` renews it."])
     return Result("")
 
 
@@ -95,7 +97,7 @@ SWITCHES = {
     "notifications": _preference("notifications", "Show notifications"),
     "notify_headless": _preference("notify_headless", "Notify me of scripts' runs too, once a day per folder"),
     "warn_headless": _preference("warn_headless", "Warn Claude in scripts' runs too"),
-    "auto_move": _preference("auto_move", "Move a running session to its project unasked"),
+    "auto_move": _preference("auto_move", "Move a stray session to its project unasked"),
     "follow_memory": Switch(FOLLOW_MEMORY_LABEL, lambda catalog: prefs.load().follow_memory, _switch_following),
     "titles": _local("Show sessions' titles", lambda: prefs.load().titles, _switch_titles),
     "autostart": Switch("Start at login", lambda catalog: autostart.is_on(), _switch_autostart),

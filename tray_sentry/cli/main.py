@@ -176,7 +176,7 @@ class _Commands(click.Group):
 @click.option("--state-dir", metavar="DIR", help="Where tray-sentry keeps its own files.")
 @click.pass_context
 def cli(context: click.Context, claude_dir: str | None, state_dir: str | None) -> None:
-    """Notices when a Claude Code session starts in the wrong folder, and moves it to its project.
+    """Gives each Claude Code session its project's memory, and tells you when one lacks something.
 
     With no command it runs in the tray, after a short welcome the first time.
     """

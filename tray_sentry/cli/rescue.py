@@ -131,7 +131,9 @@ def _sort(catalog: Catalog, options: _Options) -> None:
     with progress_bar("Reading transcripts") as progress:
         requests = rescuing.sorting(catalog, options.auto, source, moment_of(options.since), progress)
     if not requests:
-        say("There is nothing to move." + (" No such session has a known project." if options.auto else ""))
+        say("There is nothing to move.")
+        if options.auto:
+            say("--auto takes the sessions that lost something and whose project is known. Name any other by its ID.")
     for request in requests:
         _complete(catalog, request, options)
         _carry_out(catalog, request, options)

@@ -42,11 +42,12 @@ def check(path: str, as_json: bool) -> None:
     Exits with 1 if it is a wrong folder or a subfolder.
     """
     catalog = open_catalog(scan=False, persistent=False)
-    folder = names_in(catalog, catalog.main).folder_or_path(path)
+    names = names_in(catalog, catalog.main)
+    folder = names.folder_or_path(path)
     checker = catalog.main.checker
     verdict = checker.verdict(folder)
     if verdict.start.presence == GONE:
-        warn(f"{short_path(verdict.start.path)} does not exist.")
+        warn(f"{short_path(verdict.start.path)} does not exist. {names.why_unknown(path)}".rstrip())
     last = loading.latest_in(verdict.start, verdict.project)
     if last:
         verdict = loading.for_the_next_start(verdict, last)
@@ -125,7 +126,10 @@ def _print_loading(last: Comparison) -> None:
 )
 @json_option
 def sessions(everything: bool, search: str, as_json: bool) -> None:
-    """List the last 30 days' sessions in wrong folders, newest first."""
+    """List the last 30 days' sessions in wrong folders, newest first.
+
+    Those that lost nothing but their place in the history, or that worked across projects, are left out.
+    """
     catalog = open_catalog()
     with progress_bar("Reading transcripts") as progress:
         found = listing.described(catalog, catalog.sessions() if everything else catalog.misplaced(), progress)

@@ -55,6 +55,14 @@ class Names:
             self._refuse_a_file(path)
             return path
 
+    def why_unknown(self, typed: str) -> str:
+        """Empty unless it is a name that no folder has."""
+        try:
+            self.folder(typed)
+        except UnknownName as error:
+            return str(error)
+        return ""
+
     def new_home(self, typed: str) -> str:
         """For the list of homes, where a `*` is kept."""
         if "*" in typed:

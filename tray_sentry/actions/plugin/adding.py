@@ -18,6 +18,7 @@ from tray_sentry.sessions.touches import ELSEWHERE
 from tray_sentry.state import inbox, prefs
 
 _IS_FULL = f"A session takes the memory of {MAX_PROJECTS} projects at most."
+_RENEW = "Run `tray-sentry plugin on`, and start Claude Code again."
 
 
 def memories_of(exchange: Exchange) -> list[Place]:
@@ -50,6 +51,8 @@ def when_asked(exchange: Exchange, project: Place) -> None:
         exchange.say(f"Nothing was added, since auto memory is turned off for {name}.")
     elif not project.count_notes():
         exchange.say(f"Nothing was added, since {name} has no notes.")
+    elif not exchange.question.can_add:
+        exchange.say(f"Nothing was added, since this session's plugin is out of date. {_RENEW}")
     elif exchange.added.is_full:
         raise Refused(f"{name}'s memory was not added. {_IS_FULL}")
     else:

@@ -69,6 +69,8 @@ class Question:
     """Of a fork: the fingerprint in the last line of each added index that its conversation holds."""
     can_cd: bool = True
     """The Desktop app and editors have no `/cd`."""
+    can_add: bool = True
+    """A plugin that an earlier release installed cannot add a memory."""
     turn: str = Turn.NONE
     heard: list[str] = field(default_factory=list)
     """Which of the "section" and the "context" Claude Code has let the plugin change."""
@@ -79,6 +81,7 @@ class Question:
         fields["kept"] = Kept(**_known(Kept, record["kept"]))
         question = cls(**fields)
         question.name = question.name.strip()
+        question.can_add = "can_cd" in fields
         return question
 
 

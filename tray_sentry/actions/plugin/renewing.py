@@ -31,6 +31,6 @@ def if_changed(exchange: Exchange) -> None:
     if exchange.kept.fingerprint == earlier or verdict is None or verdict.misplaced:
         return
     exchange.answer.reload = True
-    if verdict.start.count_notes():
+    if verdict.start.count_notes() and exchange.question.can_add:
         adding.add(exchange, verdict.start)
         exchange.is_renewed = True
