@@ -166,7 +166,7 @@ def snooze(duration: str) -> None:
 @click.option("--rescue", metavar="FOLDER", default="", help="Offer to move that folder's sessions to their project.")
 @click.option("--session", "session_ids", multiple=True, hidden=True)
 @click.option("--finding", default="", hidden=True)
-@click.option("--undo", is_flag=True, help="Offer to undo the last rescue.")
+@click.option("--undo", is_flag=True, help="Offer to undo the last move.")
 @click.option("--start", is_flag=True, help="Also start the tray, if it is not running.")
 def settings(
     page: str | None, rescue: str, session_ids: tuple[str, ...], finding: str, undo: bool, start: bool
