@@ -14,6 +14,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_itemcollected(item):
+    if "desktop" in item.fixturenames:
+        item.add_marker("desktop")
+
+
 def pytest_collection_modifyitems(items):
     """Each worker starts on a stretch of its own. The longest tests are spread over them, so none is left for last."""
     longest = [item for item in items if item.path.name == "test_other_pythons.py"]

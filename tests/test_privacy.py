@@ -90,7 +90,7 @@ def test_no_prompt_or_note_is_kept_or_shown_without_consent_and_no_secret_or_soc
         if path.is_file() and path.suffix not in (".lock", ".tmp") and "-shm" not in path.name
     ]
     assert {"index.sqlite", "daemon.log"} <= {path.name for path in kept}
-    assert not [path for path in kept if MARKER.encode() in path.read_bytes()]
+    assert not [path for path in kept if MARKER.encode() in (files.read_if_there(path) or b"")]
     assert any(event.endswith(".jsonl") for event in events)
     assert not [
         event for event in events if event.endswith((".key", "credentials.json", "history.jsonl", ".claude.json"))

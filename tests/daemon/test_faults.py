@@ -38,11 +38,20 @@ def in_namespace(script):
     return [*command, "sh", "-c", f'{script} && exec "$@"', "sh"]
 
 
+def is_deleted(folder):
+    """On Windows that fails while the daemon is reading a file in it."""
+    try:
+        shutil.rmtree(folder)
+    except OSError:
+        return False
+    return True
+
+
 def test_the_store_missing_deleted_and_replaced(world):
     daemon = world.daemon()
     expected = [heard(world, daemon)]
     for _ in range(2):
-        shutil.rmtree(world.projects)
+        until(lambda: is_deleted(world.projects))
         expected.append(heard(world, daemon))
     if os.name != "nt":  # Windows does not rename a folder that is being watched.
         away = world.projects.rename(world.root / "away")

@@ -7,6 +7,7 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.support.claude import make_the_plugin_patient
 from tests.support.world import until
 
 EDITOR = {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode"}
@@ -66,6 +67,7 @@ def test_all_that_is_said_is_right_and_no_loss_is_missed(world, desktop, claude)
     start = week.start
     editing = ("--allowedTools", f"Edit(/{code}/**)", "--permission-mode", "default")
     week.icon_turns("green")
+    make_the_plugin_patient(world)
 
     # Monday. Projects, a monorepo's package, worktrees, a fresh clone, a new folder and a tool: silence.
     week.remember(shop, "shopnote")
@@ -142,4 +144,5 @@ def test_all_that_is_said_is_right_and_no_loss_is_missed(world, desktop, claude)
     ]
     assert world.json("status")["unseen"] == 0
     assert world.json("audit")["findings"] == []
+    world.cli("plugin", "on")
     assert world.json("doctor")["ok"]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.app import App
-from tests.support.claude import SUBTASK
+from tests.support.claude import SUBTASK, make_the_plugin_patient
 from tests.support.world import until
 
 AGENT = (
@@ -40,6 +40,10 @@ class Machine:
         claude.trust(world.user, self.code, self.shop, self.blog, self.client)
         world.cli("setup", "--yes", "--no-start", "--no-autostart")
         self.editing = ("--allowedTools", f"Edit(/{self.code}/**)", f"Read(/{self.code}/**)")
+        make_the_plugin_patient(world)
+
+    def wait_as_usual(self):
+        self.world.cli("plugin", "on")
 
     def terminal(self, folder, *arguments, ready="for shortcuts"):
         self.screen = self.claude.interactive(folder, "--permission-mode", "default", *self.editing, *arguments)
@@ -245,6 +249,7 @@ def test_an_index_that_is_a_link_into_dotfiles(machine, world):
 
 @pytest.mark.parametrize("script", ["exit 1", "sleep 7"])
 def test_tool_calls_go_on_when_we_are_broken_or_slow(machine, world, script):
+    machine.wait_as_usual()
     app = machine.app(world.user)
     app.turn("first")
     marker = world.folder("asked") / "done"
@@ -390,6 +395,7 @@ def test_a_subfolder_gets_its_projects_memory_and_no_other(machine, world):
 
 
 def test_a_prompt_does_not_wait_for_a_slow_question_about_the_last_turn(machine, world):
+    machine.wait_as_usual()
     slow = 'touch "$0.begun"; sleep 7; touch "$0.done"; exit 1'
     run_through(world, f'q=$(cat); case $q in *after-turn*) {slow};; esac; printf %s "$q" | "$@"')
     app = machine.app(world.user)

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.end_to_end.test_live_move import Stray
-from tests.support.claude import OLD, program
+from tests.support.claude import OLD, make_the_plugin_patient, program
 from tray_sentry.integrations.plugin import OLDEST_CLIENT
 
 
@@ -36,7 +36,8 @@ def test_a_move_from_outside_is_made_at_once(stray, world):
     assert not list(world.state.glob("moves/*"))
 
 
-def test_a_projects_memory_follows_the_work(stray):
+def test_a_projects_memory_follows_the_work(stray, world):
+    make_the_plugin_patient(world)
     stray.start(ready="`/home`")
     request = stray.turn("first", stray.shop / "a.py")
     assert json.dumps(request).count("(CART.md)") == 1

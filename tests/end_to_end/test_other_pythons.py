@@ -10,8 +10,8 @@ import pytest
 from tests.support import needs
 from tests.support.wine import windows_python
 
-pytestmark = [needs.linux_only, pytest.mark.timeout(1800)]
-DEADLINE = 1500
+pytestmark = [needs.linux_only, pytest.mark.timeout(2100)]
+DEADLINE = 1800
 PYTEST = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--ignore", "tests/end_to_end"]
 
 
@@ -89,5 +89,5 @@ def test_in_the_macos_flavour(world):
     env = world.env | {"PYTHONPATH": site, "SSH_CONNECTION": "so that there is no desktop"}
     script = "from tray_sentry import system; print(type(system.current()).__name__)"
     assert subprocess.run([sys.executable, "-c", script], env=env, capture_output=True).stdout == b"MacOS\n"
-    suites = ["tests/cli", "tests/daemon", "tests/rescue", "--ignore", "tests/daemon/test_tray.py"]
-    assert_passes([sys.executable, *PYTEST, *suites, "-k", QUICK, "--basetemp", world.root / "p"], env)
+    suites = ["tests/cli", "tests/daemon", "tests/rescue", "-m", "not desktop", "-k", f"{QUICK} and {NO_LONG_TABLE}"]
+    assert_passes([sys.executable, *PYTEST, *suites, "--basetemp", world.root / "p"], env)

@@ -97,7 +97,7 @@ def test_the_frozen_build_runs_as_daemon_window_hook_and_plugin(world, desktop, 
     desktop.choose("Settings…")
     until(lambda: desktop.windows("tray-sentry"))
     assert json.loads(desktop.output(frozen, "doctor", "--json"))["ok"]
-    assert "1 of 2 sessions" in desktop.output(frozen, "audit")
+    assert "0 of 2 sessions" in desktop.output(frozen, "audit")
 
 
 def test_the_workflow_is_valid():

@@ -24,6 +24,13 @@ def program(release):
     return [str(native[0])] if native else [needs.program("node"), str(packages / "claude-code" / "cli.js")]
 
 
+def make_the_plugin_patient(world):
+    """So that when a memory arrives does not depend on how busy the machine is. `plugin on` undoes it."""
+    module = world.claude_dir / "skills/tray-sentry/hooks/register.js"
+    before, after = module.read_text().split("const WAITS_MS = 3000;")
+    module.write_text(f"{before}const WAITS_MS = 60000;{after}")
+
+
 def _tool_use(name, arguments):
     block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
     return block, {"type": "input_json_delta", "partial_json": json.dumps(arguments, default=str)}
