@@ -188,3 +188,16 @@ def test_the_welcome_ends_with_the_way_to_what_it_found(world, window, monkeypat
     ui.until(lambda: "There is 1 finding to look at." in texts(ui.app))
     ui.press("Show the projects")
     ui.until(lambda: "MEMORY.md is too long" in texts(ui.app.pages["projects"].details))
+
+
+def test_new_sessions_do_not_have_a_costly_check_repeated_unasked(world, window, monkeypatch):
+    monkeypatch.setattr("tray_sentry.window.projects_page._REST_FACTOR", 1e9)
+    world.automatic()
+    world.project("shop")
+    shown = window("projects")
+    world.project("blog", age=0)
+    shown.app._keep_up()
+    shown.settle()
+    assert len(shown.page.table.get_children()) == 1
+    shown.press("Check again")
+    shown.until(lambda: len(shown.page.table.get_children()) == 2)

@@ -1,6 +1,7 @@
 """The window: its tabs, its keys, and keeping up with changes."""
 
 import json
+import time
 import tkinter as tk
 from collections.abc import Callable
 from functools import partial
@@ -119,7 +120,8 @@ class App(tk.Tk):
         self.after(milliseconds, tick)
 
     def _keep_up(self) -> None:
-        if not self.context.tasks.pending:
+        is_resting = time.monotonic() < self._show_current().rests_until
+        if not (self.context.tasks.pending or is_resting):
             self.context.refresh(always=False)
 
     def _follow_theme(self) -> None:

@@ -11,6 +11,8 @@ class Page(ttk.Frame):
         super().__init__(parent, padding=context.theme.px(16))
         self.context = context
         self.px = context.theme.px
+        self.rests_until = 0.0
+        """By `time.monotonic`. Until then, only what the person does reloads it."""
 
     def reload(self) -> None:
         """Called when the page is shown and something may have changed, and when that happens while it shows."""

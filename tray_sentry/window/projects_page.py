@@ -28,6 +28,8 @@ _NONE_YET = "A project appears here once Claude Code has started in it, or you l
 _LIST_WIDTH = 370
 _NAME_WIDTH = 172
 """What the other columns and a scroll bar leave."""
+_REST_FACTOR = 10
+"""Thousands of projects take seconds to check, and busy agents would otherwise have that done without a pause."""
 
 
 @dataclass
@@ -36,14 +38,17 @@ class _Facts:
     """Those with findings first, and then by last use."""
     other_findings: list[Finding]
     is_checked: bool
+    cpu_seconds: float
 
 
 def _gather(catalog: Catalog, checks: bool) -> _Facts:
+    began = time.process_time()
     findings = tally.findings(catalog) if checks else []
     projects = project_overview.rows(catalog, findings)
     projects.sort(key=lambda project: (not project.findings, -(project.last_used or 0)))
     placed = {finding.id for project in projects for finding in project.findings}
-    return _Facts(projects, [finding for finding in findings if finding.id not in placed], is_checked=checks)
+    other_findings = [finding for finding in findings if finding.id not in placed]
+    return _Facts(projects, other_findings, is_checked=checks, cpu_seconds=time.process_time() - began)
 
 
 def _headline(facts: _Facts) -> str:
@@ -147,6 +152,7 @@ class ProjectsPage(Page):
         wanted = _key_of_finding(facts, finding_id)
         self._chosen = wanted or self._chosen
         self._facts = facts
+        self.rests_until = time.monotonic() + _REST_FACTOR * facts.cpu_seconds
         self.headline.configure(text=_headline(facts))
         self._draw()
         if wanted:
