@@ -61,6 +61,20 @@ def test_a_burst_collapses(world, bench, monkeypatch):
     assert "and 2 more folders" in summary.body
 
 
+def test_a_burst_that_never_ends_is_begun_anew(world, bench, monkeypatch):
+    monkeypatch.setattr(alerts, "BURST", 1000)
+    burst = bench.worker.context.alerts
+    world.session(world.elsewhere)
+    bench.step()
+    counts = []
+    for turn in range(3):
+        for number in range(30):
+            world.session(world.folder(f"w/f{turn}-{number}"))
+        bench.step()
+        counts.append(len(burst.take(burst.quiet_until).groups))
+    assert counts == [31, 61, 30]
+
+
 def test_headless_runs_notify_once_a_day_per_folder_with_a_hint(world, bench):
     for hours in range(0, 72, 5):
         bench.offset = hours * 3600

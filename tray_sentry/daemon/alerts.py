@@ -20,6 +20,8 @@ DAY = 86400
 _PATH_LENGTH = 52
 _MAX_NAMED = 3
 _MAX_KEPT_TRUE = 20
+_MAX_FOLDERS = 50
+"""A burst that never ends is begun anew once it has been told with so many."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ class Alerts:
         folder = session.source
         if not self._is_wanted(session, folder, prefs, now):
             return
-        if uptime >= self.quiet_until and not self.is_waiting:
+        is_over = uptime >= self.quiet_until or len(self._burst) >= _MAX_FOLDERS
+        if is_over and not self.is_waiting:
             self._burst = {}
         group = self._burst.setdefault((session.profile, folder), Group(folder, session))
         group.latest = session

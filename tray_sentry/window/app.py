@@ -37,7 +37,7 @@ PAGES: dict[str, type[Page]] = {
     "settings": SettingsPage,
     "health": HealthPage,
 }
-_REQUEST_MS = 250
+_REQUEST_MS = 500
 _REFRESH_MS = 2000
 _THEME_MS = 10_000
 
