@@ -15,6 +15,8 @@ T = TypeVar("T")
 Migration = Callable[[sqlite3.Connection], None]
 MAX_VALUES = 500
 """How many may be given to one statement."""
+_KEPT_STATEMENTS = 16
+"""Each length of a list of values makes another statement, of up to 100 KB. By default 128 would be kept."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _IN_MEMORY = ":memory:"
 
@@ -87,7 +89,9 @@ class Database:
 
     def _connect(self, target: str) -> sqlite3.Connection:
         patience = 0.1 if self.failure else 2
-        connection = sqlite3.connect(target, timeout=patience, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            target, timeout=patience, isolation_level=None, check_same_thread=False, cached_statements=_KEPT_STATEMENTS
+        )
         try:
             if _format_of(connection) > len(self._migrations):
                 raise _Newer("a newer tray-sentry wrote it")
