@@ -116,10 +116,11 @@ def inside_one_repository(facts: Facts) -> Iterator[Finding]:
         if start.place.twins and start.place.memory_dir and not start.place.memory_is_chosen:
             by_root[start.place.memory_root].append(start)
     roots = {*by_root, *map(facts.layout.flavour.parent, losses)}
+    apart = _count_set_apart(facts)
     for root in sorted(roots):
         git = facts.layout.flavour.join(root, ".git")
         sharing = _unrelated(facts, by_root[root], root, git)
-        unlike_their_siblings = _beside_those_set_apart(facts, by_root[root], root)
+        unlike_their_siblings = _beside_those_set_apart(facts, by_root[root], root, apart)
         if len(sharing) < 2:
             sharing = []
         starts = {start.place.path: start for start in sharing + unlike_their_siblings}
@@ -156,14 +157,19 @@ def of_repository(
     )
 
 
-def _beside_those_set_apart(facts: Facts, starts: list[Start], root: str) -> list[Start]:
+def _count_set_apart(facts: Facts) -> Counter[str]:
+    """The homes with a memory of their own, by their parent folder."""
+    flavour = facts.layout.flavour
+    return Counter(flavour.parent(home.path) for home in facts.homes if facts.choice_of(home.path).is_apart)
+
+
+def _beside_those_set_apart(facts: Facts, starts: list[Start], root: str, apart: Counter[str]) -> list[Start]:
     """Such as a new agent. One package of a monorepo that was set apart says nothing of the others."""
     flavour = facts.layout.flavour
-    apart = Counter(flavour.parent(home.path) for home in facts.homes if facts.choice_of(home.path).is_apart)
     homes = [start for start in starts if start.status == rule.HOME and start.place.presence == PRESENT]
     homes = [start for start in homes if start.place.path != root and start.place.path not in facts.explained]
     sharing = Counter(flavour.parent(start.place.path) for start in homes)
-    parents = {parent for parent, count in apart.items() if count > 1 and count >= sharing[parent]}
+    parents = {parent for parent, count in sharing.items() if apart[parent] > 1 and apart[parent] >= count}
     return [start for start in homes if flavour.parent(start.place.path) in parents]
 
 
