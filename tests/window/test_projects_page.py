@@ -194,10 +194,10 @@ def test_new_sessions_do_not_have_a_costly_check_repeated_unasked(world, window,
     monkeypatch.setattr("tray_sentry.window.projects_page._REST_FACTOR", 1e9)
     world.automatic()
     world.project("shop")
-    shown = window("projects")
+    ui = window("projects")
     world.project("blog", age=0)
-    shown.app._keep_up()
-    shown.settle()
-    assert len(shown.page.table.get_children()) == 1
-    shown.press("Check again")
-    shown.until(lambda: len(shown.page.table.get_children()) == 2)
+    ui.app._keep_up()
+    ui.settle()
+    assert len(ui.page.table.get_children()) == 1
+    ui.press("Check again")
+    ui.until(lambda: len(ui.page.table.get_children()) == 2)

@@ -150,7 +150,7 @@ class App(tk.Tk):
 
     def serve(self, request: dict[str, Any]) -> None:
         self._wanted_finding = text_of(request, "finding")
-        page = "projects" if self._wanted_finding else text_of(request, "page")
+        page = text_of(request, "page")
         if page in PAGES and self.pages:
             self.show(page)
         ids = request.get("sessions") or []

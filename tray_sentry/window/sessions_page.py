@@ -173,7 +173,7 @@ class SessionsPage(Page):
         selected = self.tree.selected()
         if len(selected) == 1:
             entries.append(("Copy its id", partial(self.context.copy, selected[0].id)))
-        self._pop_up(entries, point)
+        widgets.pop_up(self, entries, *point)
 
     def _on_double_click(self, event: "tk.Event[tk.Misc]") -> None:
         item = self.tree.identify_row(event.y)
@@ -343,7 +343,8 @@ class SessionsPage(Page):
         ]
         if len(homes) > HOMES_IN_A_MENU:
             entries.append(("Another…", partial(widgets.choose_folder, self, self.set_project)))
-        self._pop_up([*entries, ("None: leave it where it is", partial(self.set_project, ""))], point)
+        entries.append(("None: leave it where it is", partial(self.set_project, "")))
+        widgets.pop_up(self, entries, *point)
 
     def _open_home(self) -> None:
         def launch(home: str) -> None:
@@ -357,7 +358,4 @@ class SessionsPage(Page):
         entries: list[_Entry] = [(short_path(home, 80), partial(launch, home)) for home in homes[:HOMES_IN_A_MENU]]
         if len(homes) > HOMES_IN_A_MENU:
             entries.append((offers.ALL_PROJECTS, partial(self.context.show_page, "projects")))
-        self._pop_up(entries, _below(self._open))
-
-    def _pop_up(self, entries: list[_Entry], point: _Point) -> None:
-        self.menu = widgets.pop_up(self, entries, point.x, point.y)
+        widgets.pop_up(self, entries, *_below(self._open))

@@ -47,7 +47,7 @@ def choose_folder(parent: tk.Misc, then: Callable[[str], object], start: str = "
         then(os.path.normpath(folder))
 
 
-def pop_up(parent: tk.Misc, entries: Sequence[tuple[str, Callable[[], object]]], x: int, y: int) -> tk.Menu:
+def pop_up(parent: tk.Misc, entries: Sequence[tuple[str, Callable[[], object]]], x: int, y: int) -> None:
     """At that place of the screen, in place of the parent's last one."""
     for child in parent.winfo_children():
         if isinstance(child, tk.Menu):
@@ -56,7 +56,6 @@ def pop_up(parent: tk.Misc, entries: Sequence[tuple[str, Callable[[], object]]],
     for label, command in entries:
         menu.add_command(label=label, command=command)
     menu.tk_popup(x, y)
-    return menu
 
 
 def enable(widget: ttk.Widget, enabled: object) -> None:

@@ -81,7 +81,7 @@ class Question:
         fields["kept"] = Kept(**_known(Kept, record["kept"]))
         question = cls(**fields)
         question.name = question.name.strip()
-        question.can_add = "can_cd" in fields
+        question.can_add = "can_cd" in fields  # Only a plugin that can add a memory sends that.
         return question
 
 
