@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -22,7 +23,7 @@ from tray_sentry.core.disk import long_path
 from tray_sentry.daemon.tray_reporter import TrayReporter
 from tray_sentry.daemon.worker import Worker
 from tray_sentry.integrations import autostart, program
-from tray_sentry.state import heartbeat, inbox
+from tray_sentry.state import heartbeat, inbox, records
 from tray_sentry.storage import files
 from tray_sentry.system.names import TRIAL
 from tray_sentry.system.processes import output
@@ -94,6 +95,26 @@ def test_a_replace_waits_out_a_sharing_violation(world):
     threading.Timer(0.2, holder.close).start()
     files.write(world.config, b"new")
     assert world.config.read_bytes() == b"new"
+
+
+def hold_until_a_pause(path, monkeypatch):
+    """As one does who is deleting or replacing it: nobody else can open it."""
+    import _winapi
+
+    handle = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
+    monkeypatch.setattr(files, "time", SimpleNamespace(sleep=lambda seconds: _winapi.CloseHandle(handle)))
+
+
+def test_a_request_can_be_repeated_while_the_first_is_being_taken(world, monkeypatch):
+    hold_until_a_pause(world.write(inbox.DAEMON.folder / inbox.QUIT), monkeypatch)
+    inbox.DAEMON.send(inbox.QUIT)
+    assert inbox.DAEMON.take() == {inbox.QUIT: b""}
+
+
+def test_a_read_waits_out_a_sharing_violation(world, monkeypatch):
+    path = world.write(world.state / "record.json", '{"key": 1}')
+    hold_until_a_pause(path, monkeypatch)
+    assert records.load(str(path)) == {"key": 1}
 
 
 def test_a_new_transcript_makes_the_real_icon_notify_and_its_clicks_work(world, monkeypatch):

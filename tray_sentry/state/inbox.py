@@ -47,10 +47,12 @@ class Inbox:
     def send(self, request: str, detail: bytes = b"") -> None:
         if not self.folder.is_dir():
             return
+        path = self.folder / request
         if detail:
-            files.write(self.folder / request, detail)
+            files.write(path, detail)
         else:  # An empty file fits even on a full disk.
-            os.close(files.open_private(str(self.folder / request), os.O_WRONLY | os.O_CREAT))
+            descriptor = files.retry_if_busy(lambda: files.open_private(str(path), os.O_WRONLY | os.O_CREAT))
+            os.close(descriptor)
 
     def holds(self, request: str) -> bool:
         return os.path.exists(self.folder / request)

@@ -9,20 +9,24 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, read_file
 from tray_sentry.errors import ChangedMeanwhile, ReadOnly
 
 DRAFT_PATTERN = ".tray-sentry-*.tmp"
 MAX_EDITED_BYTES = 32 * 1024 * 1024
-_SHARING_VIOLATIONS = (5, 32, 33)
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
+_PAUSES_OF_A_READ = _PAUSES[:3]
+"""Fewer, since a file that we may never read gives the same error, and a command reads many."""
 _MAX_SYNCED_ONE_BY_ONE = 32
+
+_Outcome = TypeVar("_Outcome")
 
 
 def read_if_there(path: Path) -> bytes | None:
     try:
-        return read_file(str(path), MAX_EDITED_BYTES)
+        return retry_if_busy(lambda: read_file(str(path), MAX_EDITED_BYTES), _PAUSES_OF_A_READ)
     except FileNotFoundError:
         return None
 
@@ -52,17 +56,16 @@ def digest(data: bytes | None) -> str:
     return "" if data is None else hashlib.sha256(data).hexdigest()
 
 
-def retry_if_busy(action: Callable[[], object]) -> None:
-    """Windows refuses to replace or delete a file while a scanner or an editor has it open, usually briefly."""
-    for pause in (0.01, 0.03, 0.1, 0.3, 0.6, 1.0):
+def retry_if_busy(action: Callable[[], _Outcome], pauses: tuple[float, ...] = _PAUSES) -> _Outcome:
+    """Windows refuses, usually briefly, to replace or delete an open file, and to open one that is being replaced."""
+    for pause in pauses:
         try:
-            action()
-            return
-        except OSError as error:
-            if getattr(error, "winerror", None) not in _SHARING_VIOLATIONS:
+            return action()
+        except PermissionError:
+            if os.name != "nt":
                 raise
         time.sleep(pause)
-    action()
+    return action()
 
 
 def open_private(path: str, flags: int) -> int:
