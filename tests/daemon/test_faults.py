@@ -234,7 +234,7 @@ def test_unreadable_and_non_utf8_names(world):
     world.session(None, world.projects / os.fsdecode(b"\xfe"))
     for session_id in expected:
         daemon.expect(id=session_id)
-    assert "Permission denied" in daemon.log.read_text()
+    until(lambda: "Permission denied" in daemon.log.read_text())
     closed.chmod(0o700)
     expected.append(daemon.expect(id=world.session(world.user).stem)["id"])
     assert sorted(daemon.reported()) == sorted(expected)

@@ -81,6 +81,7 @@ def test_bring_home_and_undo_from_the_menu(world, desktop, tray):
 
 
 def test_the_panel_and_the_notification_service_may_start_late_and_restart(world, desktop):
+    desktop.stop("xfwm4")  # On a busy machine it takes the tray away from a panel that starts after it.
     for name in ("xfce4-panel", "dunst"):
         desktop.stop(name)
     world.spawn([*COMMAND, "run"])
@@ -96,7 +97,7 @@ def test_the_panel_and_the_notification_service_may_start_late_and_restart(world
 
 
 def test_the_bus_may_go_away_and_come_back(world, desktop, tray):
-    for name in ("xfce4-panel", "dunst", "dbus-daemon"):
+    for name in ("xfwm4", "xfce4-panel", "dunst", "dbus-daemon"):
         desktop.stop(name)
     until(lambda: "bus cannot be reached" in "".join(map(str, heartbeat.read().problems)))
     world.session(world.elsewhere)

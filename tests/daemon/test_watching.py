@@ -79,8 +79,8 @@ def test_a_broken_config_keeps_the_last_good_rule_even_over_a_restart(world):
     first = world.daemon()
     world.write(world.config, "{")
     first.expect(id=world.session(world.elsewhere).stem)
+    until(lambda: "The last working version of it still applies" in first.log.read_text())
     first.stop()
-    assert "The last working version of it still applies" in first.log.read_text()
     second = world.daemon()
     world.session(world.home)
     wrong = world.session(world.elsewhere).stem
