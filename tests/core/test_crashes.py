@@ -109,6 +109,16 @@ def test_an_exit_is_no_death(world, events, said):
     assert bool(said) == bool(for_person)
 
 
+@pytest.mark.parametrize("is_its_own", [True, False])
+def test_the_plugins_word_of_a_stopped_turn_counts_only_for_its_own_session(world, is_its_own):
+    session = Session(world)
+    session.prompt()
+    env = {"TRAY_SENTRY_STOPPED": session.id if is_its_own else str(uuid.uuid4())}
+    world.hook(world.home, "SessionEnd", env, session_id=session.id, reason="other")
+    session.kill()
+    assert ("died" in Session(world).start()[0]) != is_its_own
+
+
 def test_one_that_runs_is_resumed_or_has_no_transcript_is_not_named(world):
     Session(world).prompt()
     Session(world).die_in_a_turn().transcript.unlink()

@@ -1,6 +1,7 @@
 """Memory that follows the work, judged by what the real Claude Code sends to the model."""
 
 import json
+import re
 
 import pytest
 
@@ -367,6 +368,44 @@ def test_a_fork_keeps_what_its_parent_was_given(machine, world, was_compacted):
     assert "memory" not in next(each["loses"] for each in world.json("sessions", "--all") if each["id"] == fork.id)
     fork.send("/compact")
     assert times(fork.turn("fourth"), "CART") == 1
+
+
+@pytest.mark.parametrize("has_it", [True, False])
+def test_a_fork_is_said_to_lack_the_memory_only_if_it_does(machine, world, claude, has_it):
+    world.configure(machine.shop)
+    other = machine.app(world.user)
+    other.send("/home +shop")
+    other.turn("elsewhere")
+    other.close()
+    parent = machine.app(world.user)
+    if has_it:
+        parent.send("/home +shop")
+    parent.turn("first")
+    parent.close()
+    terminal = machine.terminal(world.user, "--resume", parent.id, "--fork-session")
+    said = terminal.expect("This session belongs in shop").partition("Understood.")[2]
+    assert bool(re.search("Not loaded:.*memory", said)) != has_it, said
+    assert times(machine.turn("second"), "CART") == has_it
+
+
+def test_a_branch_is_not_said_to_lack_it(machine, world):
+    terminal = machine.terminal(world.user)
+    machine.turn("first", read(machine.shop / "CLAUDE.md"))
+    terminal.enter("/branch")
+    terminal.expect("Branched")
+    assert times(machine.turn("second"), "CART") == 1
+    assert "No project's memory" not in terminal.screen().partition("Understood.")[2]
+
+
+def test_a_fork_in_a_terminal_at_home_keeps_it(machine):
+    parent = machine.app(machine.blog)
+    parent.send("/home +shop")
+    parent.turn("first")
+    parent.close()
+    terminal = machine.terminal(machine.blog, "-c", "--fork-session")
+    terminal.enter("/compact")
+    terminal.expect("Compacted")
+    assert times(machine.turn("second"), "CART") == 1
 
 
 def test_a_branch_that_is_compacted_at_once_keeps_it(machine):

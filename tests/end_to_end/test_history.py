@@ -147,6 +147,32 @@ def test_a_session_that_is_killed_in_its_first_turn_goes_on_by_what_the_next_sta
     assert not list((world.state / "at-work").iterdir())
 
 
+@pytest.mark.parametrize(("steps", "has_died"), [(["Esc"], False), ([], True), (["Esc", "Enter"], True)])
+def test_a_terminal_that_closes_before_any_answer_is_a_death_unless_the_turn_was_stopped(
+    world, claude, steps, has_died
+):
+    world.cli("checkpoints", "on")
+    world.cli("plugin", "on")
+    claude.may_answer.clear()
+    terminal = claude.interactive(world.home, "--permission-mode", "default")
+    terminal.expect("for shortcuts")
+    terminal.enter("PELICAN")
+    (entry,) = world.claude_dir.glob("sessions/*.json")
+    until(lambda: any(request.get("tools") for request in claude.requests))
+    if "Esc" in steps:
+        terminal.press("Escape")
+        until(lambda: '"status":"idle"' in entry.read_text())
+    if "Enter" in steps:  # Esc has put the prompt back.
+        claude.requests.clear()
+        terminal.enter(" again")
+        until(lambda: any(request.get("tools") for request in claude.requests))
+    until(lambda: any("PELICAN" in path.read_text() for path in world.bucket(world.home).glob("*.jsonl")))
+    os.kill(int(entry.stem), signal.SIGHUP)
+    terminal.expect("exited with")
+    claude.may_answer.set()
+    assert ("died" in claude.ask(world.home)) == has_died
+
+
 def kill_with_its_children(pid):
     children = psutil.Process(pid).children(recursive=True)
     os.kill(pid, signal.SIGKILL)

@@ -12,8 +12,11 @@ _UNASKED = "other"
 
 
 def at_the_end(event: Event, own: OwnFiles) -> None:
-    if event.session_id:
-        crashes.end(own, event.session_id, event.transcript, was_asked_to=event.reason != _UNASKED)
+    if not event.session_id:
+        return
+    if event.turn_was_stopped:
+        crashes.end_turn(own, event.session_id)
+    crashes.end(own, event.session_id, event.transcript, was_asked_to=event.reason != _UNASKED)
 
 
 def lines(event: Event, verdict: rule.Verdict, checker: FolderChecker, own: OwnFiles, prefs: Prefs) -> tuple[str, str]:

@@ -18,6 +18,8 @@ TRIAL = "doctor"
 """The session id of a run that only tries the hook out, and so must use up nothing that is told once."""
 PLUGIN_VARIABLE = "TRAY_SENTRY_PLUGIN"
 """Our plugin sets it to the session's id, which shows that it has loaded."""
+STOPPED_VARIABLE = "TRAY_SENTRY_STOPPED"
+"""Our plugin sets it to the session's id from an Esc until the next turn."""
 
 # The sources of a session's start.
 STARTUP = "startup"
@@ -47,6 +49,7 @@ class Event:
         self.is_trial = self.session_id == TRIAL
         self.plugin_has_loaded = bool(self.session_id) and env.get(PLUGIN_VARIABLE) == self.session_id
         self.has_home_command = self.plugin_has_loaded and (entrypoint == "cli" or is_an_app(entrypoint))
+        self.turn_was_stopped = bool(self.session_id) and env.get(STOPPED_VARIABLE) == self.session_id
 
 
 def _usable_id(session_id: str) -> str:

@@ -8,6 +8,7 @@ const WAITS_MS = 3000;
 const APPS = /desktop|vscode|jetbrains/;
 const FULL_PATH = /^([\\/~]|[A-Za-z]:)/;
 const END_OF_AN_INDEX = /End of the (?:added|kept) index ([\w-]+)\./g;
+const NO_CONVERSATION = "[]";
 const MAIN = "main";
 const EDITING = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 const READING = ["Read", "NotebookRead"];
@@ -23,7 +24,8 @@ let queue = Promise.resolve();
 let lookAtStart;
 let isLate = false;
 let hasEditedElsewhere = false;
-let isNewFork = false;
+// A fork's id, until its conversation has been searched.
+let newFork;
 // Until the turn ends, the conversation may still read as it was before.
 let hasCompacted = false;
 // The text of an index stays in this variable, and is never saved.
@@ -67,7 +69,8 @@ async function askNow($, question) {
     askedFolders.clear();
     given.clear();
   }
-  const whole = await run($, { ...question, root, id, kept, heard, turn, can_cd }).catch(() => null);
+  const carried = id === newFork ? await carriedByFork($) : undefined;
+  const whole = await run($, { ...question, root, id, kept, heard, turn, can_cd, carried }).catch(() => null);
   if (!whole) {
     if (question.folder) unansweredFolders.add(question.folder);
     await save($, { root, id });
@@ -207,12 +210,15 @@ async function conversationOf($, agentId) {
 }
 
 // A fork has a new id, and only its conversation shows what its parent was given.
+async function carriedByFork($) {
+  const conversation = await conversationOf($, undefined).catch(() => NO_CONVERSATION);
+  if (conversation === NO_CONVERSATION) return undefined;
+  newFork = undefined;
+  return Array.from(conversation.matchAll(END_OF_AN_INDEX), (end) => end[1]);
+}
+
 async function catchUpWithFork($) {
-  if (!isNewFork) return;
-  isNewFork = false;
-  const ends = (await conversationOf($, undefined)).matchAll(END_OF_AN_INDEX);
-  const carried = Array.from(ends, (end) => end[1]);
-  if (carried.length) await askAndSay($, { ask: "look", carried });
+  if (newFork) await askAndSay($, { ask: "look" });
 }
 
 function givenTo(agentId) {
@@ -288,8 +294,8 @@ async function allowNotes($, path, verdict) {
 
 export function register(on) {
   on("classic.SessionStart", async ($, e, next) => {
+    if (e.source !== "compact") newFork = e.source === "fork" ? e.session_id : undefined;
     await $.env.set("TRAY_SENTRY_PLUGIN", e.session_id);
-    if (e.source !== "compact") isNewFork = e.source === "fork";
     if (await load($)) lookAtStart = soon($, () => (session.shown?.signal ? askAndSay($, { ask: "look" }) : catchUp($)));
     return next(e);
   });
@@ -387,6 +393,7 @@ export function register(on) {
 
   on("turn.start", async ($, e, next) => {
     if (e.agentId === undefined && (await load($))) {
+      await $.env.set("TRAY_SENTRY_STOPPED", "");
       await save($, { turn: "running" });
       lookTimer?.cancel();
       if (session.shown?.during_turn) lookDuringTurn($, FIRST_LOOK_MS);
@@ -397,6 +404,7 @@ export function register(on) {
   on("turn.complete", async ($, e, next) => {
     given.delete(e.agentId ?? MAIN);
     if (e.agentId === undefined && (await load($))) {
+      if (e.isAborted) await $.env.set("TRAY_SENTRY_STOPPED", await $.session.id());
       hasCompacted = false;
       for (const folder of unansweredFolders) askedFolders.delete(folder);
       unansweredFolders.clear();
