@@ -10,6 +10,7 @@ import pytest
 from tests.actions.test_plugin_answers import Plugin
 from tests.support.needs import REPOSITORY, posix_only
 from tests.support.world import line, snapshot, until
+from tray_sentry.hook.event import PLUGIN_VARIABLE, STOPPED_VARIABLE
 from tray_sentry.state import inbox
 from tray_sentry.storage import files
 
@@ -218,6 +219,16 @@ def test_checkpoints_and_keeping_history_store_no_prompt_and_no_files_content(wo
     names = [path.name for path in world.state.iterdir()]
     assert {"at-work", "lowers-history"} <= set(names)
     assert not [name for name in names if name.partition("sqlite")[0] not in documented]
+
+
+@pytest.mark.parametrize("variable", [PLUGIN_VARIABLE, STOPPED_VARIABLE])
+def test_the_plugins_variables_are_documented_and_never_stored(world, variable):
+    world.cli("checkpoints", "on")
+    env = {"CLAUDE_PID": str(os.getpid()), variable: MARKER}
+    for event in ("SessionStart", "UserPromptSubmit", "SessionEnd"):
+        assert MARKER not in json.dumps(world.hook(world.home, event, env, reason="other"))
+    assert not [path for path in world.state.rglob("*") if path.is_file() and MARKER.encode() in path.read_bytes()]
+    assert f"`{variable}`" in (REPOSITORY / "docs/privacy.md").read_text()
 
 
 def test_choosing_a_memory_keeps_no_note_and_no_secret_of_the_settings(world):
