@@ -15,8 +15,9 @@ def at_the_end(event: Event, own: OwnFiles) -> None:
     if not event.session_id:
         return
     if event.turn_was_stopped:
-        crashes.end_turn(own, event.session_id)
-    crashes.end(own, event.session_id, event.transcript, was_asked_to=event.reason != _UNASKED)
+        crashes.forget(own, event.session_id)
+    else:
+        crashes.end(own, event.session_id, event.transcript, was_asked_to=event.reason != _UNASKED)
 
 
 def lines(event: Event, verdict: rule.Verdict, checker: FolderChecker, own: OwnFiles, prefs: Prefs) -> tuple[str, str]:
