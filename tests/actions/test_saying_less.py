@@ -35,24 +35,6 @@ def test_a_passing_question_gets_one_short_line_and_the_model_its_warning(world,
     assert for_the_model(output).startswith("[workdir-sentry] WARNING:")
 
 
-@pytest.mark.parametrize(
-    ("added", "source", "env", "is_warned"),
-    [
-        ("shop", "fork", WITH_PLUGIN, False),
-        ("blog", "fork", WITH_PLUGIN, True),
-        ("shop", "fork", {}, True),
-        ("shop", "fork", WITH_PLUGIN | SCRIPT, True),
-        ("shop", "startup", WITH_PLUGIN, True),
-    ],
-)
-def test_a_fork_that_may_have_the_memory_from_its_parent_is_left_to_the_plugin(
-    plugin, world, added, source, env, is_warned
-):
-    plugin.ask("home", f"+{added}")
-    world.configure(plugin.shop)
-    assert ("WARNING" in for_the_model(world.hook(world.user, env=env, source=source))) == is_warned
-
-
 def test_with_listed_homes_the_person_gets_the_whole_warning(world):
     output = world.hook(world.user)
     assert output["systemMessage"] == for_the_model(output)

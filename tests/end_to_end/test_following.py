@@ -371,7 +371,7 @@ def test_a_fork_keeps_what_its_parent_was_given(machine, world, was_compacted):
 
 
 @pytest.mark.parametrize("has_it", [True, False])
-def test_a_fork_is_said_to_lack_the_memory_only_if_it_does(machine, world, claude, has_it):
+def test_a_forks_row_says_that_it_lacks_the_memory_only_if_it_does(machine, world, claude, has_it):
     world.configure(machine.shop)
     other = machine.app(world.user)
     other.send("/home +shop")
@@ -383,18 +383,24 @@ def test_a_fork_is_said_to_lack_the_memory_only_if_it_does(machine, world, claud
     parent.turn("first")
     parent.close()
     terminal = machine.terminal(world.user, "--resume", parent.id, "--fork-session")
-    said = terminal.expect("This session belongs in shop").partition("Understood.")[2]
-    assert bool(re.search("Not loaded:.*memory", said)) != has_it, said
+    row = terminal.expect("This session belongs in shop").rpartition("This session belongs in shop")[2]
+    assert bool(re.search("Not loaded:.*memory", row.splitlines()[0])) != has_it, row
     assert times(machine.turn("second"), "CART") == has_it
 
 
-def test_a_branch_is_not_said_to_lack_it(machine, world):
-    terminal = machine.terminal(world.user)
-    machine.turn("first", read(machine.shop / "CLAUDE.md"))
-    terminal.enter("/branch")
-    terminal.expect("Branched")
-    assert times(machine.turn("second"), "CART") == 1
-    assert "No project's memory" not in terminal.screen().partition("Understood.")[2]
+@pytest.mark.parametrize("are_listed", [True, False])
+def test_a_fork_without_the_memory_is_warned_whatever_other_sessions_were_given(machine, world, are_listed):
+    if are_listed:
+        world.configure(machine.shop, machine.blog)
+    parent = machine.app(machine.shop)
+    parent.turn("first")
+    parent.close()
+    other = machine.app(machine.shop)
+    other.send("/home +blog")
+    other.turn("elsewhere")
+    other.close()
+    fork = machine.app(world.user, "--resume", parent.id, "--fork-session")
+    assert "[workdir-sentry] WARNING" in json.dumps(fork.turn("second"))
 
 
 def test_a_fork_in_a_terminal_at_home_keeps_it(machine):

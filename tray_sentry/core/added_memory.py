@@ -51,13 +51,6 @@ def homes_by_fingerprint(own: OwnFiles) -> dict[str, str]:
     return homes
 
 
-def could_make_up_for(verdict: rule.Verdict, own: OwnFiles, checker: FolderChecker) -> bool:
-    """Whether any session was given a memory that a start with this verdict lacks."""
-    of_all = AddedMemory()
-    of_all.projects = {home: fingerprint for fingerprint, home in homes_by_fingerprint(own).items()}
-    return applied_to(verdict, of_all, checker).has_added_memory
-
-
 def applied_to(verdict: rule.Verdict, added: AddedMemory, checker: FolderChecker) -> rule.Verdict:
     """The verdict on a session that has these memories besides its own."""
     if not added.projects:

@@ -8,7 +8,7 @@ from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.flags import Flags
 from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.core.own_files import OwnFiles
-from tray_sentry.hook.event import COMPACT, FORK, STARTUP, Event
+from tray_sentry.hook.event import COMPACT, STARTUP, Event
 
 
 class Words:
@@ -18,8 +18,6 @@ class Words:
 
 
 def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnFiles) -> list[Words]:
-    if _is_for_the_plugin_to_tell(verdict, event, checker, own):
-        return []
     if _has_left_its_memory_behind(verdict) and not event.is_headless:
         return [Words(messages.after_cd_line(verdict))]
 
@@ -43,15 +41,6 @@ def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnF
     if guess := _guess_to_tell(verdict, event, checker, silenced):
         said.append(Words(guess))
     return said
-
-
-def _is_for_the_plugin_to_tell(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnFiles) -> bool:
-    """A fork keeps the memory that was added to its parent. Only the plugin can see that, in the conversation."""
-    if event.source != FORK or not event.has_home_command:
-        return False
-    from tray_sentry.core import added_memory
-
-    return added_memory.could_make_up_for(verdict, own, checker)
 
 
 def _guess_to_tell(verdict: rule.Verdict, event: Event, checker: FolderChecker, silenced: Flags) -> str:
