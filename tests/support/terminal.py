@@ -7,6 +7,8 @@ import uuid
 from tests.support.needs import program
 from tests.support.world import until
 
+_RECOGNISED_BY = 12
+
 
 class Terminal:
     def __init__(self, world, command, folder=None, env=None):
@@ -33,20 +35,33 @@ class Terminal:
         return self._call("display-message", "-p", "#{pane_current_command}").strip()
 
     def expect(self, text):
+        return self._wait(lambda: text in (screen := self.screen()) and screen, f"{text!r} never appeared")
+
+    def _wait(self, condition, failure):
         try:
-            return until(lambda: text in (screen := self.screen()) and screen)
+            return until(condition)
         except AssertionError:
             lines = filter(None, map(str.rstrip, self.screen().splitlines()))
-            raise AssertionError("\n".join([f"{text!r} never appeared in:", *lines])) from None
+            raise AssertionError("\n".join([f"{failure} in:", *lines])) from None
 
     def type(self, text):
         self._call("send-keys", "-l", "--", text.replace(";", "\\;") if text.endswith(";") else text)
 
     def enter(self, text=""):
         if text:
-            self.type(text)
-            time.sleep(0.3)  # Claude Code takes an Enter that comes with the text for part of a paste.
+            self._type_and_see(text)
         self.press("Enter")
+
+    def _type_and_see(self, text):
+        """Claude Code takes an Enter that it reads together with the text for part of a paste."""
+        beginning = text.strip()[:_RECOGNISED_BY]
+        before = self._lines_with(beginning)
+        self.type(text)
+        time.sleep(0.3)  # For its suggestions, and in case a line that scrolls is taken for the echo.
+        self._wait(lambda: self._lines_with(beginning) - before, f"{text!r} was never echoed")
+
+    def _lines_with(self, text):
+        return {(row, line.rstrip()) for row, line in enumerate(self.screen().splitlines()) if text in line}
 
     def press(self, *keys):
         """All in one write. Claude Code forgets the first key of a chord if the second comes late."""
