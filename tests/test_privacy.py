@@ -105,6 +105,9 @@ def test_state_files_are_private_and_all_documented(world, used):
     world.cli("rescue", world.session(world.elsewhere).stem, "--yes")
     world.configure(world.home.with_name("*"))
     world.json("check", world.user)
+    with_plugin = {"CLAUDE_CODE_ENTRYPOINT": "cli", "TRAY_SENTRY_PLUGIN": "abcdef12-0"}
+    world.hook(world.user, env=with_plugin, source="fork")
+    assert (world.state / "warning-owed").exists()
     until(lambda: not any(inbox.DAEMON.folder.iterdir()))
     # The daemon's drafts come and go while we look.
     lasting = [path for path in world.state.rglob("*") if not path.match(files.DRAFT_PATTERN)]

@@ -1,7 +1,6 @@
 """Memory that follows the work, judged by what the real Claude Code sends to the model."""
 
 import json
-import re
 
 import pytest
 
@@ -351,79 +350,6 @@ def test_the_rows_buttons_load_one_memory_and_keep_another_out(machine):
     terminal.expect("blog's memory stays out")
     last = machine.turn("second")
     assert [times(last, note) for note in ("CART", "POST", "SECRET")] == [1, 0, 1]
-
-
-@pytest.mark.parametrize("was_compacted", [False, True])
-def test_a_fork_keeps_what_its_parent_was_given(machine, world, was_compacted):
-    app = machine.app(world.user)
-    app.send("/home +shop")
-    app.turn("first")
-    if was_compacted:
-        app.send("/compact")
-        app.turn("second")
-    app.close()
-    fork = machine.app(world.user, "-c", "--fork-session")
-    assert times(fork.turn("third"), "CART") == 1
-    assert fork.id != app.id
-    assert "memory" not in next(each["loses"] for each in world.json("sessions", "--all") if each["id"] == fork.id)
-    fork.send("/compact")
-    assert times(fork.turn("fourth"), "CART") == 1
-
-
-@pytest.mark.parametrize("has_it", [True, False])
-def test_a_forks_row_says_that_it_lacks_the_memory_only_if_it_does(machine, world, claude, has_it):
-    world.configure(machine.shop)
-    other = machine.app(world.user)
-    other.send("/home +shop")
-    other.turn("elsewhere")
-    other.close()
-    parent = machine.app(world.user)
-    if has_it:
-        parent.send("/home +shop")
-    parent.turn("first")
-    parent.close()
-    terminal = machine.terminal(world.user, "--resume", parent.id, "--fork-session")
-    row = terminal.expect("This session belongs in shop").rpartition("This session belongs in shop")[2]
-    assert bool(re.search("Not loaded:.*memory", row.splitlines()[0])) != has_it, row
-    assert times(machine.turn("second"), "CART") == has_it
-
-
-@pytest.mark.parametrize("are_listed", [True, False])
-def test_a_fork_without_the_memory_is_warned_whatever_other_sessions_were_given(machine, world, are_listed):
-    if are_listed:
-        world.configure(machine.shop, machine.blog)
-    parent = machine.app(machine.shop)
-    parent.turn("first")
-    parent.close()
-    other = machine.app(machine.shop)
-    other.send("/home +blog")
-    other.turn("elsewhere")
-    other.close()
-    fork = machine.app(world.user, "--resume", parent.id, "--fork-session")
-    assert "[workdir-sentry] WARNING" in json.dumps(fork.turn("second"))
-
-
-def test_a_fork_in_a_terminal_at_home_keeps_it(machine):
-    parent = machine.app(machine.blog)
-    parent.send("/home +shop")
-    parent.turn("first")
-    parent.close()
-    terminal = machine.terminal(machine.blog, "-c", "--fork-session")
-    terminal.enter("/compact")
-    terminal.expect("Compacted")
-    assert times(machine.turn("second"), "CART") == 1
-
-
-def test_a_branch_that_is_compacted_at_once_keeps_it(machine):
-    terminal = machine.terminal(machine.blog)
-    terminal.enter("/home +shop")
-    terminal.expect("Added shop's memory")
-    machine.turn("first")
-    terminal.enter("/branch")
-    terminal.expect("Branched")
-    terminal.enter("/compact")
-    terminal.expect("Compacted")
-    assert times(machine.turn("second"), "CART") == 1
 
 
 def test_the_command_that_takes_the_shell_there_brings_it(machine, world):

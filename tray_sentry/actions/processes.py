@@ -116,7 +116,7 @@ def prune_flags(catalog: Catalog) -> None:
     Flags(own, flags.REMINDED).prune(older_than=_DAY)
     running_pids = {str(launch.pid) for profile in catalog.profiles for launch in profile.open_sessions.registered}
     Flags(own, flags.MEMORY_OF).prune(older_than=_DAY, keep=running_pids)
-    for kind in (flags.RESCUED, flags.CALLED_OFF, flags.ADDED_MEMORY, flags.AT_WORK):
+    for kind in (flags.RESCUED, flags.CALLED_OFF, flags.ADDED_MEMORY, flags.WARNING_OWED, flags.AT_WORK):
         by_session = Flags(own, kind)
         by_session.prune(older_than=30 * _DAY, keep=catalog.index.existing_among(by_session.names()))
 

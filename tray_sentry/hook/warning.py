@@ -6,9 +6,10 @@ from tray_sentry.core import flags, gaps, known_folders, messages, rule
 from tray_sentry.core.checker import FolderChecker
 from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.flags import Flags
+from tray_sentry.core.layout import slug
 from tray_sentry.core.memory_loss import MemoryLoss
 from tray_sentry.core.own_files import OwnFiles
-from tray_sentry.hook.event import COMPACT, STARTUP, Event
+from tray_sentry.hook.event import COMPACT, FORK, STARTUP, Event
 
 
 class Words:
@@ -26,21 +27,48 @@ def about(verdict: rule.Verdict, event: Event, checker: FolderChecker, own: OwnF
     if loss and not loss.kind.may_be_intended:
         return [Words(messages.loss_line(loss, event.is_headless))]  # Starting anywhere else would not help.
 
-    for gap in verdict.gaps:
-        if event.is_trial or silenced.is_set(gaps.key_of_gap(gap)):
-            verdict = rule.corrected(verdict, gap.what, is_lost=False)
-
+    verdict = _without_silenced_gaps(verdict, silenced, all_of_them=event.is_trial)
     said = []
     if verdict.gaps and not verdict.misplaced:
         said.append(Words(messages.gaps_line(verdict)))
     if verdict.misplaced and not _was_chosen(verdict.start.path, event, own):
-        said.append(_about_the_folder(verdict, event, checker))
+        is_owed = _leave_to_the_plugin(verdict, event, own)
+        if not is_owed:
+            said.append(_about_the_folder(verdict, event, checker))
     if loss:
         silenced.try_to_set(loss.key)
         said.append(Words(messages.loss_line(loss, event.is_headless)))
     if guess := _guess_to_tell(verdict, event, checker, silenced):
         said.append(Words(guess))
     return said
+
+
+def owed_to_a_fork(verdict: rule.Verdict, session_id: str, checker: FolderChecker, own: OwnFiles) -> Words | None:
+    """For the plugin, once it knows what the fork carries. Each warning is handed out once."""
+    owed = Flags(own, flags.WARNING_OWED)
+    if not owed.is_set(slug(session_id)):
+        return None
+    owed.clear(slug(session_id))
+    if not verdict.misplaced:
+        return None
+    verdict = _without_silenced_gaps(verdict, Flags(own, flags.SILENCED), all_of_them=False)
+    return _for_a_persons_session(verdict, session_id, checker, has_home_command=True)
+
+
+def _leave_to_the_plugin(verdict: rule.Verdict, event: Event, own: OwnFiles) -> bool:
+    """A fork has the memory that was added to its parent, and a hook is not told whose fork it is."""
+    if event.source != FORK or not event.has_home_command or rule.MEMORY not in verdict.loses:
+        return False
+    owed = Flags(own, flags.WARNING_OWED)
+    owed.try_to_set(event.session_id)
+    return owed.is_set(event.session_id)
+
+
+def _without_silenced_gaps(verdict: rule.Verdict, silenced: Flags, all_of_them: bool) -> rule.Verdict:
+    for gap in verdict.gaps:
+        if all_of_them or silenced.is_set(gaps.key_of_gap(gap)):
+            verdict = rule.corrected(verdict, gap.what, is_lost=False)
+    return verdict
 
 
 def _guess_to_tell(verdict: rule.Verdict, event: Event, checker: FolderChecker, silenced: Flags) -> str:
@@ -78,19 +106,37 @@ def _was_chosen(folder: str, event: Event, own: OwnFiles) -> bool:
 
 
 def _about_the_folder(verdict: rule.Verdict, event: Event, checker: FolderChecker) -> Words:
-    folder = verdict.start.path
-    if event.is_headless and (line := _about_a_tools_folder(verdict, checker)):
-        return Words(line)
-    has_better_ones = verdict.suggested or checker.config.auto_homes or checker.holds_listed_homes(folder)
-    if not has_better_ones and checker.is_project_of_its_own(verdict):
-        return Words(messages.unlisted_project_line(folder))
-    choices = [] if verdict.suggested else checker.choices(folder)
     if event.is_headless:
-        return Words(messages.script_line(verdict, choices))
-    line = messages.hook_line(verdict, event.session_id, choices, event.has_home_command)
+        return Words(_for_a_script(verdict, checker))
+    return _for_a_persons_session(verdict, event.session_id, checker, event.has_home_command)
+
+
+def _for_a_script(verdict: rule.Verdict, checker: FolderChecker) -> str:
+    if line := _about_a_tools_folder(verdict, checker):
+        return line
+    if _is_an_unlisted_project(verdict, checker):
+        return messages.unlisted_project_line(verdict.start.path)
+    return messages.script_line(verdict, _choices(verdict, checker))
+
+
+def _for_a_persons_session(
+    verdict: rule.Verdict, session_id: str, checker: FolderChecker, has_home_command: bool
+) -> Words:
+    if _is_an_unlisted_project(verdict, checker):
+        return Words(messages.unlisted_project_line(verdict.start.path))
+    line = messages.hook_line(verdict, session_id, _choices(verdict, checker), has_home_command)
     if verdict.is_a_passing_question:
-        return Words(line, for_person=messages.passing_question_line(verdict, event.has_home_command))
+        return Words(line, for_person=messages.passing_question_line(verdict, has_home_command))
     return Words(line)
+
+
+def _is_an_unlisted_project(verdict: rule.Verdict, checker: FolderChecker) -> bool:
+    has_better_ones = verdict.suggested or checker.config.auto_homes or checker.holds_listed_homes(verdict.start.path)
+    return not has_better_ones and checker.is_project_of_its_own(verdict)
+
+
+def _choices(verdict: rule.Verdict, checker: FolderChecker) -> list[str]:
+    return [] if verdict.suggested else checker.choices(verdict.start.path)
 
 
 def _about_a_tools_folder(verdict: rule.Verdict, checker: FolderChecker) -> str:

@@ -2,11 +2,10 @@
 
 import os
 
-from tray_sentry import state
 from tray_sentry.actions.plugin import checkpointing
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import ADD
-from tray_sentry.core import added_memory, held_memory
+from tray_sentry.core import held_memory
 from tray_sentry.core.added_memory import MAX_PROJECTS
 from tray_sentry.core.layout import Place
 from tray_sentry.core.paths import is_too_deep
@@ -152,17 +151,6 @@ def _with_a_tilde(folder: str) -> str:
     if folder.startswith(os.path.join(user_folder, "")):
         return "~" + folder.removeprefix(user_folder)
     return folder
-
-
-def take_over_from_the_parent(exchange: Exchange) -> None:
-    """A fork has the indexes that were in the conversation which it copied."""
-    homes = added_memory.homes_by_fingerprint(state.own_files())
-    for fingerprint in exchange.question.carried:
-        if fingerprint in homes and not exchange.added.is_full:
-            exchange.added.projects[homes[fingerprint]] = fingerprint
-    exchange.save_added()
-    forget_what_is_stale(exchange)
-    inbox.DAEMON.send(inbox.REFRESH)
 
 
 def forget_what_is_stale(exchange: Exchange) -> None:

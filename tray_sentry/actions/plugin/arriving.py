@@ -42,7 +42,7 @@ def arrive(exchange: Exchange) -> None:
 def _tell_of_saved_outputs(exchange: Exchange) -> None:
     bucket = exchange.profile.layout.history_dir(exchange.question.root)
     if line := saved_outputs.line(os.path.join(bucket, exchange.question.id + SUFFIX)):
-        exchange.answer.tell = " ".join(filter(None, [exchange.answer.tell, line]))
+        exchange.tell(line)
 
 
 def _end_the_journey(exchange: Exchange) -> None:

@@ -16,14 +16,9 @@ def _of(exchange: Exchange, place: Place) -> Checkpoints | None:
     return Checkpoints(verdict, exchange.profile.checker, state.own_files())
 
 
-def _tell(exchange: Exchange, line: str) -> None:
-    if line not in (exchange.answer.tell or ""):
-        exchange.answer.tell = " ".join(filter(None, [exchange.answer.tell, line]))
-
-
 def name_them(exchange: Exchange, place: Place) -> None:
     if checkpoints := _of(exchange, place):
-        _tell(exchange, checkpoints.pointer())
+        exchange.tell(checkpoints.pointer())
 
 
 def name_them_and_crashes(exchange: Exchange, place: Place) -> None:
@@ -33,8 +28,8 @@ def name_them_and_crashes(exchange: Exchange, place: Place) -> None:
     for_person, for_model = checkpoints.after_crashes(is_script=False)
     if for_person:
         exchange.say(for_person.removeprefix(f"{TAG} NOTE: "))
-    _tell(exchange, for_model)
-    _tell(exchange, checkpoints.pointer())
+    exchange.tell(for_model)
+    exchange.tell(checkpoints.pointer())
 
 
 def follow_the_move(exchange: Exchange) -> None:

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from tray_sentry.actions.plugin import adding, index_texts, renewing, screen
+from tray_sentry.actions.plugin import adding, forking, index_texts, renewing, screen
 from tray_sentry.actions.plugin.exchange import Exchange
 from tray_sentry.actions.plugin.messages import ADD, DECLINE, LEAVE_NOTES, STAY, TAKE_NOTES, Ask, Question
 from tray_sentry.claude.profile import layout_for
@@ -46,9 +46,11 @@ def _catch_up(exchange: Exchange) -> None:
         exchange.kept.settled = {}
         adding.forget_what_is_stale(exchange)
     if question.carried:
-        adding.take_over_from_the_parent(exchange)
+        forking.take_over_from_the_parent(exchange, question.carried)
     if question.ask != Ask.TOUCH or question.root != exchange.kept.root:
         _catch_up_with_moves(exchange)
+    if question.carried is not None:
+        forking.warn_for_the_hook(exchange)
 
 
 def _catch_up_with_moves(exchange: Exchange) -> None:

@@ -43,6 +43,10 @@ class Exchange:
     def say(self, text: str) -> None:
         self.answer.say = " ".join(filter(None, [self.answer.say, commands.runnable(text)]))
 
+    def tell(self, line: str) -> None:
+        if line not in (self.answer.tell or ""):
+            self.answer.tell = " ".join(filter(None, [self.answer.tell, line]))
+
     @property
     def missing(self) -> list[str]:
         """What Claude Code has not let the plugin change so far."""

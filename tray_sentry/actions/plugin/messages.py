@@ -65,8 +65,8 @@ class Question:
     """What follows `/home`."""
     folder: str = ""
     """The one that a tool has touched."""
-    carried: list[str] = field(default_factory=list)
-    """Of a fork: the fingerprint in the last line of each added index that its conversation holds."""
+    carried: list[str] | None = None
+    """Only of a new fork: the fingerprint in the last line of each added index that its conversation holds."""
     can_cd: bool = True
     """The Desktop app and editors have no `/cd`."""
     can_add: bool = True

@@ -8,7 +8,7 @@ const WAITS_MS = 3000;
 const APPS = /desktop|vscode|jetbrains/;
 const FULL_PATH = /^([\\/~]|[A-Za-z]:)/;
 const END_OF_AN_INDEX = /End of the (?:added|kept) index ([\w-]+)\./g;
-const NO_CONVERSATION = "[]";
+const NOT_LOADED_YET = "[]";
 const MAIN = "main";
 const EDITING = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 const READING = ["Read", "NotebookRead"];
@@ -24,7 +24,7 @@ let queue = Promise.resolve();
 let lookAtStart;
 let isLate = false;
 let hasEditedElsewhere = false;
-// A fork's id, until its conversation has been searched.
+// A fork's id, until tray-sentry has heard what its conversation carries.
 let newFork;
 // Until the turn ends, the conversation may still read as it was before.
 let hasCompacted = false;
@@ -68,11 +68,14 @@ async function askNow($, question) {
     addedIndexes = [];
     askedFolders.clear();
     given.clear();
+    await save($, { tell: "" });
   }
   const carried = id === newFork ? await carriedByFork($) : undefined;
+  if (carried) newFork = undefined;
   const whole = await run($, { ...question, root, id, kept, heard, turn, can_cd, carried }).catch(() => null);
   if (!whole) {
     if (question.folder) unansweredFolders.add(question.folder);
+    if (carried) newFork ??= id;
     await save($, { root, id });
     return { say: question.name === undefined ? undefined : UNREACHABLE };
   }
@@ -211,14 +214,21 @@ async function conversationOf($, agentId) {
 
 // A fork has a new id, and only its conversation shows what its parent was given.
 async function carriedByFork($) {
-  const conversation = await conversationOf($, undefined).catch(() => NO_CONVERSATION);
-  if (conversation === NO_CONVERSATION) return undefined;
-  newFork = undefined;
+  const conversation = await conversationOf($, undefined).catch(() => NOT_LOADED_YET);
+  if (conversation === NOT_LOADED_YET) return undefined;
   return Array.from(conversation.matchAll(END_OF_AN_INDEX), (end) => end[1]);
 }
 
 async function catchUpWithFork($) {
   if (newFork) await askAndSay($, { ask: "look" });
+}
+
+// Our hook leaves its warning for the next question, so one must follow it, even if another went before.
+async function startFork($, e, next) {
+  const result = await next(e);
+  newFork = e.session_id;
+  if (await load($)) lookAtStart = soon($, () => catchUpWithFork($));
+  return result;
 }
 
 function givenTo(agentId) {
@@ -294,8 +304,10 @@ async function allowNotes($, path, verdict) {
 
 export function register(on) {
   on("classic.SessionStart", async ($, e, next) => {
+    // Before anything is awaited, since session.start may ask its question at any moment.
     if (e.source !== "compact") newFork = e.source === "fork" ? e.session_id : undefined;
     await $.env.set("TRAY_SENTRY_PLUGIN", e.session_id);
+    if (e.source === "fork") return startFork($, e, next);
     if (await load($)) lookAtStart = soon($, () => (session.shown?.signal ? askAndSay($, { ask: "look" }) : catchUp($)));
     return next(e);
   });
@@ -332,7 +344,7 @@ export function register(on) {
     await lookAtStart;
     // Another conversation or folder must not get what was meant for the last one, so that is waited for in full.
     await ((await isAsBefore($)) ? waitBriefly($, catchUp($)) : catchUp($));
-    await catchUpWithFork($);
+    await waitBriefly($, catchUpWithFork($));
     if (await hasMemoryChanged($)) await askAndSay($, { ask: "look" });
     const givenBefore = new Set(givenTo(undefined));
     const texts = await textsToGive($, undefined, addedIndexes);
