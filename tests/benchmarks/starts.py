@@ -104,7 +104,11 @@ def tool_calls():
         shop = world.project("shop", CART="")
         world.cli("setup", "--yes", "--no-start", "--no-autostart")
         module = world.claude_dir / "skills/tray-sentry/hooks/register.js"
-        scripts = {"ours": module.read_text(), "empty": "export function register(on) {}\n"}
+        scripts = {
+            "ours": module.read_text(),
+            "empty": "export function register(on) {}\n",
+            "passing": 'export function register(on) { on("tool.call", async ($, e, next) => next(e)); }\n',
+        }
         files = [world.write(shop / f"folder{number}/a.py", "x") for number in range(50)]
 
         def seconds(script, folder, count):
@@ -120,7 +124,7 @@ def tool_calls():
 
         def rounds(folder, count):
             times = {name: [] for name in scripts}
-            for _ in range(9):
+            for _ in range(21):
                 for name, script in scripts.items():
                     times[name].append(seconds(script, folder, count))
             return times
@@ -128,7 +132,8 @@ def tool_calls():
         for label, folder in {"at home": shop, "in a stray, with the first": world.user}.items():
             times = rounds(folder, 50)
             result = f"{ratio(times, 'ours', 'empty'):.3f}x of {statistics.median(times['empty']):.2f} s"
-            yield f"50 tool calls {label}", f"{result}; budget 1.05x"
+            passing = f"a hook that only passes them on: {ratio(times, 'passing', 'empty'):.3f}x"
+            yield f"50 tool calls {label}", f"{result}; budget 1.05x; {passing}"
         times = rounds(world.user, 1)
         extra = statistics.median(times["ours"]) - statistics.median(times["empty"])
         yield "The first tool call in another project", f"+{extra * 1000:.0f} ms; budget 250 ms"
