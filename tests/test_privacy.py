@@ -249,3 +249,19 @@ def test_choosing_a_memory_keeps_no_note_and_no_secret_of_the_settings(world):
     assert not [path for path in world.state.rglob("*") if path.is_file() and MARKER.encode() in path.read_bytes()]
     documented = (REPOSITORY / "docs/privacy.md").read_text()
     assert not [path.name for path in world.state.iterdir() if path.name.partition("sqlite")[0] not in documented]
+
+
+def test_where_a_fork_came_from_is_documented_and_never_stored(world):
+    plugin = Plugin(world)
+    world.cli("prefs", "follow_memory", "on")
+    origin = world.folder(plugin.shop / MARKER)
+    attachment = {"type": "environment", "snapshot": {"workingDirectory": str(origin), "shell": MARKER}}
+    fields = {"cwd": str(world.user), "entrypoint": "cli", "forkedFrom": {"sessionId": MARKER}}
+    record = line(type="attachment", attachment=attachment, **fields)
+    world.write(plugin.transcript, record + plugin.transcript.read_text())
+    answers = [plugin.ask(carried=[]), plugin.ask("touch", folder=str(plugin.shop))]
+    assert answers[-1]["added"]
+    assert MARKER not in json.dumps(answers)
+    assert not [path for path in world.state.rglob("*") if path.is_file() and MARKER.encode() in path.read_bytes()]
+    documented = (REPOSITORY / "docs/privacy.md").read_text()
+    assert all(f"`{name}`" in documented for name in ("forkedFrom", "workingDirectory", "--fork-session"))

@@ -51,7 +51,8 @@ def main(own: OwnFiles) -> int:
     question = load_object(data)
     root = text_of(question, "root")
     is_first_look = question.get("ask") == "look" and question.get("kept") == {"launch": root}
-    if is_first_look and not question.get("carried") and (answer := quick_answer(own, root, text_of(question, "id"))):
+    is_a_fork = "carried" in question
+    if is_first_look and not is_a_fork and (answer := quick_answer(own, root, text_of(question, "id"))):
         os.write(1, answer.encode())
         return 0
     return _ask_the_whole_program(own, data)

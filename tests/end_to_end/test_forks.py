@@ -2,13 +2,22 @@
 
 import json
 import re
+import sys
 
 import pytest
 
-from tests.end_to_end.test_following import Machine, read, times
+from tests.end_to_end.test_following import Machine, read, times, write
 from tests.support.claude import CURRENT, program
 from tests.support.world import until
 from tray_sentry.integrations.plugin import OLDEST_CLIENT
+
+PATIENT_DAEMON = """
+from tray_sentry.__main__ import main
+from tray_sentry.daemon import new_forks
+new_forks.WAITS_FOR_THE_PLUGIN = 60
+main()
+"""
+"""So that what it reports does not depend on how busy the machine is."""
 
 
 @pytest.fixture
@@ -16,8 +25,10 @@ def machine(world, claude):
     return Machine(world, claude)
 
 
+@pytest.mark.parametrize("release", [CURRENT, OLDEST_CLIENT])
 @pytest.mark.parametrize("was_compacted", [False, True])
-def test_a_fork_keeps_what_its_parent_was_given(machine, world, was_compacted):
+def test_a_fork_keeps_what_its_parent_was_given(machine, world, claude, was_compacted, release):
+    claude.command = program(release)
     app = machine.app(world.user)
     app.send("/home +shop")
     app.turn("first")
@@ -146,3 +157,101 @@ def test_a_branch_that_is_compacted_at_once_keeps_it(machine):
     terminal.enter("/compact")
     terminal.expect("Compacted")
     assert times(machine.turn("second"), "CART") == 1
+
+
+@pytest.mark.parametrize("way", ["fork", "compacted", "fork of a fork", "moved there"])
+def test_a_projects_conversation_that_is_forked_elsewhere_gets_only_its_own(machine, world, way):
+    terminal = machine.terminal(world.user if way == "moved there" else machine.shop)
+    machine.turn("first")
+    if way == "compacted":
+        terminal.enter("/compact")
+        terminal.expect("Compacted")
+    if way == "moved there":
+        terminal.enter("/home shop")
+        terminal.expect("Moved to shop")
+        machine.turn("again")
+    machine.exit()
+    fork = machine.app(world.user, "--resume", machine.listed()["id"], "--fork-session")
+    if way == "fork of a fork":
+        fork.turn("second")
+        fork.close()
+        fork = machine.app(world.user, "-c", "--fork-session")
+    assert times(fork.turn("third", read(machine.client / "CLAUDE.md")), "SECRET") == 0
+    fork.turn("fourth", read(machine.shop / "CLAUDE.md"))
+    assert "Added shop's memory" in fork.shown()
+
+
+def test_a_fork_of_a_stray_still_gets_any_projects(machine, world):
+    parent = machine.app(world.user)
+    parent.turn("first", write(machine.shop / "a.py"))
+    parent.close()
+    fork = machine.app(world.user, "-c", "--fork-session")
+    assert times(fork.turn("second", read(machine.blog / "CLAUDE.md")), "POST") == 1
+
+
+@pytest.mark.parametrize("has_it", [True, False])
+@pytest.mark.parametrize("way", ["fork", "branch"])
+def test_the_daemon_says_what_a_fork_really_lacks(machine, world, way, has_it):
+    world.configure(machine.shop)
+    parent = parent_in_the_users_folder(machine, has_it)
+    daemon = world.daemon([sys.executable, "-c", PATIENT_DAEMON, "run", "--no-tray", "--json"])
+    daemon.settle()
+    if way == "fork":
+        machine.terminal(world.user, "--resume", parent, "--fork-session")
+    else:
+        machine.terminal(world.user, "--resume", parent).enter("/branch")
+    (fork,) = until(lambda: {each["id"] for each in world.json("sessions") if each["live"]} - {parent})
+    assert ("memory" in daemon.expect(event="session", id=fork)["loses"]) != has_it
+
+
+def test_a_branch_keeps_its_parents_answers(machine, world):
+    terminal = machine.terminal(world.user)
+    machine.turn("first")
+    terminal.enter("/home --without client")
+    terminal.expect("stays out")
+    terminal.enter("/home +shop")
+    terminal.expect("Claude gets it with your next prompt")
+    terminal.enter("/branch")
+    terminal.expect("Branched")
+    request = machine.turn("second", read(machine.client / "CLAUDE.md"))
+    assert [times(request, note) for note in ("CART", "SECRET")] == [1, 0]
+
+
+def test_the_end_of_an_index_that_a_search_quoted_counts_for_nothing(machine, world):
+    other = machine.app(world.user)
+    other.turn("elsewhere", read(machine.client / "CLAUDE.md"))
+    other.close()
+    transcript = world.bucket(world.user) / f"{other.id}.jsonl"
+    search = "Bash", {"command": f"grep -ohE '.{{4}}.workdir-sentry. End.{{40}}' {transcript}"}
+    app = machine.app(machine.shop, "--allowedTools", "Bash")
+    assert "End of the added index" in json.dumps(app.turn("first", search))
+    app.close()
+    fork = machine.app(machine.shop, "-c", "--fork-session")
+    fork.send("/compact")
+    assert times(fork.turn("second"), "SECRET") == 0
+    app = machine.app(machine.shop, "--resume", app.id)
+    app.send("/home +client")
+    assert times(app.turn("third"), "SECRET") == 1
+
+
+def test_a_fork_says_once_that_tray_sentry_cannot_be_reached_and_does_not_keep_asking(machine, world):
+    parent = parent_in_the_users_folder(machine, has_it=False)
+    questions = world.write(world.root / "questions")
+    broken = [["sh", "-c", f"cat >> {questions}"]]
+    world.write(world.claude_dir / "skills/tray-sentry/programs.json", json.dumps(broken))
+    fork = machine.app(world.user, "--resume", parent, "--fork-session")
+    fork.turn("second")
+    fork.turn("third")
+    assert fork.shown().count("tray-sentry could not be reached") == 1
+    assert questions.read_text().count('"carried"') == 1
+
+
+def test_a_move_before_the_first_prompt_overrules_what_the_hook_said(machine, world):
+    parent = parent_in_the_users_folder(machine, has_it=False)
+    terminal = machine.terminal(world.user, "--resume", parent, "--fork-session")
+    terminal.enter("/home shop")
+    terminal.expect("Moved to shop")
+    sent = json.dumps(machine.turn("second"))
+    of_the_move = re.search(r"has just moved.*?comes with this prompt", sent)[0]
+    assert f"{world.bucket(machine.shop)}/memory" in of_the_move
+    assert "overrules" in of_the_move

@@ -178,6 +178,18 @@ def may_have_a_prompt(launch: RunningSession) -> bool:
     return any(not word.startswith("-") and before not in _TAKE_A_VALUE for before, word in itertools.pairwise(words))
 
 
+def was_started_as_a_fork(launch: RunningSession) -> bool:
+    """By its command line, of which nothing is kept."""
+    if is_out_of_reach(launch):
+        return False
+    import psutil
+
+    try:
+        return "--fork-session" in psutil.Process(launch.pid).cmdline()
+    except psutil.Error:
+        return False
+
+
 def should_run_hooks(launch: RunningSession) -> bool:
     """Whether it surely loads the user's hooks. Its command line and variables are looked at, and none is kept."""
     if launch.entrypoint not in ("cli", "sdk-cli") or is_out_of_reach(launch):

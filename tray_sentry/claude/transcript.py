@@ -1,5 +1,6 @@
 """The few fields that we take from a transcript, in bounded memory. See docs/privacy.md."""
 
+import contextlib
 import os
 import re
 import stat
@@ -73,6 +74,37 @@ def _first_record_with_cwd(descriptor: int) -> dict[str, Any]:
         if text_of(record, "cwd"):
             return record
     return {}
+
+
+def branched_from(path: str) -> str:
+    """The id of the session that `/branch` copied it from. Empty for any other, and if it cannot be read."""
+    for record in _readable_records(path):
+        if text_of(record, "cwd"):
+            return text_of(_object_in(record, "forkedFrom"), "sessionId")
+    return ""
+
+
+def copied_from_folders(path: str, began_in: str) -> list[str]:
+    """Where a fork's conversation ran before. Each copied record gets the fork's `cwd`, but keeps its content."""
+    folders: list[str] = []
+    for record in _readable_records(path):
+        attachment = _object_in(record, "attachment")
+        if attachment.get("type") != "environment" or record.get("cwd") != began_in:
+            continue
+        folder = text_of(_object_in(attachment, "snapshot"), "workingDirectory")
+        if is_usable(folder) and folder not in (began_in, *folders):
+            folders.append(folder)
+    return folders
+
+
+def _readable_records(path: str) -> Iterator[dict[str, Any]]:
+    with contextlib.suppress(OSError), open(os.open(path, READ_FLAGS), "rb") as file:
+        yield from _records(file.fileno())
+
+
+def _object_in(record: dict[str, Any], key: str) -> dict[str, Any]:
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
 
 
 def _has_no_message(descriptor: int) -> bool:

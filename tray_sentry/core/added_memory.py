@@ -18,6 +18,8 @@ class AddedMemory:
         """Homes that were offered in vain."""
         self.is_followed = False
         """Whether the plugin adds a project's memory when the session touches its files."""
+        self.has_taken_over = False
+        """Of a fork: whether `projects` has what its parent was given."""
 
     @property
     def is_full(self) -> bool:
@@ -33,6 +35,7 @@ def read(own: OwnFiles, session_id: str) -> AddedMemory:
     if isinstance(record.get("declined"), list):
         added.declined = record["declined"]
     added.is_followed = record.get("is_followed") is True
+    added.has_taken_over = record.get("has_taken_over") is True
     return added
 
 

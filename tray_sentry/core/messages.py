@@ -254,6 +254,14 @@ def too_deep_line() -> str:
     return f"{TAG} tray-sentry could not check this session's folder, because it {TOO_DEEP}."
 
 
+def moved_line(memory_dir: str) -> str:
+    """After a move before the first prompt, Claude Code puts what the hook said at the start after this."""
+    return (
+        f"{TAG} NOTE: This session has just moved. The memory folder now in force is {quoted(memory_dir)}; any other "
+        "memory folder is no longer read. This overrules any note from the session's start that comes with this prompt."
+    )
+
+
 def rescued_line(memory_dir: str) -> str:
     """For the model, whose tools need the path in full."""
     return (

@@ -8,6 +8,7 @@ from tray_sentry.claude import transcript
 from tray_sentry.core import rule
 from tray_sentry.core.chosen_starts import ChosenStarts
 from tray_sentry.core.text import plain
+from tray_sentry.daemon.new_forks import NewForks
 from tray_sentry.sessions.index import Row
 from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import Session
@@ -42,6 +43,7 @@ class NewSessions:
         """Transcripts that are still being written, each with when it was first seen as it is now."""
         self._reported_processes: set[tuple[int, float]] = set()
         self._started: list[Session] = []
+        self._forks = NewForks(profile)
 
     def take_started(self) -> list[Session]:
         """The new sessions since the last call, wherever they started."""
@@ -61,9 +63,9 @@ class NewSessions:
         profile.note_starts({row.folder or row.bucket for row in ripe.values()})
 
         for session in profile.sessions.without_transcript():
-            self._try_to_deal_with(session, now, report)
+            self._try_to_deal_with(session, now, uptime, report)
         for serial, row in sorted(ripe.items(), key=lambda item: item[1].started):
-            if not self._try_to_deal_with(profile.sessions.of_row(row), now, report):
+            if not self._try_to_deal_with(profile.sessions.of_row(row), now, uptime, report):
                 self._to_try_again.add(serial)
 
         self._reported_processes &= {launch.process for launch in profile.open_sessions.registered}
@@ -143,16 +145,18 @@ class NewSessions:
 
     # One session
 
-    def _try_to_deal_with(self, session: Session, now: float, report: Report) -> bool:
+    def _try_to_deal_with(self, session: Session, now: float, uptime: float, report: Report) -> bool:
         """False if it is to be tried again."""
         with self._profile.failures.contain(f"report session {plain(session.id[:8])}"):
+            if session.assessment.status == rule.UNKNOWN or self._notices.of(session.key).is_seen:
+                return session.assessment is not FAILED
+            if self._forks.must_wait(session, uptime):
+                return False
             self._deal_with(session, now, report)
-            return session.assessment is not FAILED
+            return True
         return False
 
     def _deal_with(self, session: Session, now: float, report: Report) -> None:
-        if session.assessment.status == rule.UNKNOWN or self._notices.of(session.key).is_seen:
-            return
         if self._is_first_look:
             session.is_new = min(session.started, session.modified) >= self.watermark.since
         else:

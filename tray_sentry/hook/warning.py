@@ -60,8 +60,8 @@ def _leave_to_the_plugin(verdict: rule.Verdict, event: Event, own: OwnFiles) -> 
     if event.source != FORK or not event.has_home_command or rule.MEMORY not in verdict.loses:
         return False
     owed = Flags(own, flags.WARNING_OWED)
-    owed.try_to_set(event.session_id)
-    return owed.is_set(event.session_id)
+    owed.try_to_set(slug(event.session_id))
+    return owed.is_set(slug(event.session_id))
 
 
 def _without_silenced_gaps(verdict: rule.Verdict, silenced: Flags, all_of_them: bool) -> rule.Verdict:

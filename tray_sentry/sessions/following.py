@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from tray_sentry.claude import transcript
 from tray_sentry.core.layout import Place
 from tray_sentry.core.paths import contains
 from tray_sentry.sessions.indexed_profile import IndexedProfile
@@ -32,7 +33,8 @@ class Following:
     def __init__(self, profile: IndexedProfile, session: Session, launched_in: str = "") -> None:
         self._profile = profile
         folders = [session.folder, session.began_in, launched_in]
-        for row in profile.index.with_id(profile.root, session.id):
+        self._rows = profile.index.with_id(profile.root, session.id)
+        for row in self._rows:
             folders += [row.folder, row.began_in]
         self._reaches = [self._reach_of(folder) for folder in dict.fromkeys(folders) if folder]
         if session.headless:
@@ -53,7 +55,17 @@ class Following:
     def includes(self, project: Place) -> bool:
         if _may_name_any_folder(project):
             return False
-        return all(reach.includes(project) for reach in self._reaches)
+        if not all(reach.includes(project) for reach in self._reaches):
+            return False
+        return all(self._reach_of(folder).includes(project) for folder in self._folders_before_a_fork())
+
+    def _folders_before_a_fork(self) -> list[str]:
+        """This reads the whole transcript, so it is asked last."""
+        folders = []
+        for row in self._rows:
+            path = self._profile.scanner.store.path(row.bucket, row.id)
+            folders += transcript.copied_from_folders(path, row.began_in)
+        return folders
 
     def has_more_than(self, had: list[Place]) -> bool:
         """Whether any memory is left that it could get."""

@@ -108,7 +108,7 @@ def _hand_over_memory(exchange: Exchange, home: Place) -> None:
     exchange.answer.reload = True
     Flags(state.own_files(), flags.RESCUED).set(exchange.question.id)
     if home.memory_dir:
-        exchange.answer.tell = messages.rescued_line(home.memory_dir)
+        exchange.answer.tell = messages.moved_line(home.memory_dir)
     if exchange.question.turn == Turn.DONE and exchange.missing:  # A turn has already shown what will not work.
         check_memory(exchange)
     elif home.memory_dir and home.path not in exchange.added.projects:

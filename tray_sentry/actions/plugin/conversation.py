@@ -45,7 +45,7 @@ def _catch_up(exchange: Exchange) -> None:
         exchange.kept.session_id = question.id
         exchange.kept.settled = {}
         adding.forget_what_is_stale(exchange)
-    if question.carried:
+    if question.carried is not None:
         forking.take_over_from_the_parent(exchange, question.carried)
     if question.ask != Ask.TOUCH or question.root != exchange.kept.root:
         _catch_up_with_moves(exchange)

@@ -66,7 +66,8 @@ def added(exchange: Exchange) -> list[AddedIndex]:
 def _index_of(project: Place, memory_dir: str, text: str, folders: list[str], fingerprint: str) -> AddedIndex:
     heading = (
         f"{TAG} This is the index of your auto memory for the project {folder_name(project.path)}, which is in "
-        f"{quoted(project.path)}. Its notes are in {quoted(memory_dir)}. Read those that bear on your work there."
+        f"{quoted(project.path)}. Its notes are in {quoted(memory_dir)}. Read those that bear on your work there. "
+        "A warning that this memory is not loaded no longer holds."
     )
     return AddedIndex(
         path=os.path.join(memory_dir, notes.INDEX),

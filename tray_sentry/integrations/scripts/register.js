@@ -7,7 +7,8 @@ const FIRST_LOOK_MS = 3000;
 const WAITS_MS = 3000;
 const APPS = /desktop|vscode|jetbrains/;
 const FULL_PATH = /^([\\/~]|[A-Za-z]:)/;
-const END_OF_AN_INDEX = /End of the (?:added|kept) index ([\w-]+)\./g;
+// In the conversation as JSON, where a file's lines begin with ">". A search of transcripts quotes it with no blank line.
+const END_OF_AN_INDEX = /\\n[> ]*\\n[> ]*(\[workdir-sentry\] End of the (?:added|kept) index ([\w-]+)\.)/g;
 const NOT_LOADED_YET = "[]";
 const MAIN = "main";
 const EDITING = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
@@ -24,8 +25,9 @@ let queue = Promise.resolve();
 let lookAtStart;
 let isLate = false;
 let hasEditedElsewhere = false;
-// A fork's id, until tray-sentry has heard what its conversation carries.
+// A fork's id, until its conversation has been searched.
 let newFork;
+let hooksOfFork;
 // Until the turn ends, the conversation may still read as it was before.
 let hasCompacted = false;
 // The text of an index stays in this variable, and is never saved.
@@ -70,15 +72,14 @@ async function askNow($, question) {
     given.clear();
     await save($, { tell: "" });
   }
-  const carried = id === newFork ? await carriedByFork($) : undefined;
-  if (carried) newFork = undefined;
+  const carried = id === newFork ? await carriedByFork($, id) : undefined;
   const whole = await run($, { ...question, root, id, kept, heard, turn, can_cd, carried }).catch(() => null);
   if (!whole) {
     if (question.folder) unansweredFolders.add(question.folder);
-    if (carried) newFork ??= id;
     await save($, { root, id });
-    return { say: question.name === undefined ? undefined : UNREACHABLE };
+    return { say: question.name !== undefined || carried ? UNREACHABLE : undefined };
   }
+  if (carried && id !== (await $.session.id())) whole.say = undefined;
   const { added, ...answer } = whole;
   addedIndexes = added ?? [];
   await save($, { root, id, kept: answer.kept, shown: answer, tell: answer.tell ?? session.tell });
@@ -212,21 +213,31 @@ async function conversationOf($, agentId) {
   return JSON.stringify(await $.session.messages(agentId ? { as: "api", agentId } : { as: "api" }));
 }
 
+// The last lines of the added indexes that it holds, each with its fingerprint.
+function endsIn(conversation) {
+  return new Map(Array.from(conversation.matchAll(END_OF_AN_INDEX), ([, line, fingerprint]) => [line, fingerprint]));
+}
+
 // A fork has a new id, and only its conversation shows what its parent was given.
-async function carriedByFork($) {
+// Our hook leaves its warning for the question that says so, and must have run by then.
+async function carriedByFork($, id) {
+  await hooksOfFork;
   const conversation = await conversationOf($, undefined).catch(() => NOT_LOADED_YET);
-  if (conversation === NOT_LOADED_YET) return undefined;
-  return Array.from(conversation.matchAll(END_OF_AN_INDEX), (end) => end[1]);
+  if (conversation === NOT_LOADED_YET || id !== newFork) return undefined;
+  newFork = undefined;
+  return [...endsIn(conversation).values()];
 }
 
 async function catchUpWithFork($) {
-  if (newFork) await askAndSay($, { ask: "look" });
+  const { say } = await inTurn(() => (newFork ? askNow($, { ask: "look" }) : {}));
+  if (say) $.ui.log(say);
 }
 
-// Our hook leaves its warning for the next question, so one must follow it, even if another went before.
 async function startFork($, e, next) {
-  const result = await next(e);
   newFork = e.session_id;
+  const hooks = $.env.set("TRAY_SENTRY_PLUGIN", e.session_id).then(() => next(e));
+  hooksOfFork = hooks.catch(() => null);
+  const result = await hooks;
   if (await load($)) lookAtStart = soon($, () => catchUpWithFork($));
   return result;
 }
@@ -243,8 +254,8 @@ async function textsToGive($, agentId, indexes) {
   const unsure = indexes.filter((index) => !had.has(index.path));
   if (!unsure.length) return [];
   for (const index of unsure) had.add(index.path);
-  const conversation = await conversationOf($, agentId);
-  const lacking = unsure.filter((index) => !conversation.includes(index.message_end) && !conversation.includes(index.file_end));
+  const ends = endsIn(await conversationOf($, agentId));
+  const lacking = unsure.filter((index) => !ends.has(index.message_end) && !ends.has(index.file_end));
   for (const index of lacking) had.add(index.message_end);
   return lacking.map((index) => index.text + index.message_end);
 }
@@ -259,8 +270,8 @@ async function textsAfter($, call, result) {
 async function withAddedFiles($, files, indexes) {
   if (!indexes.length) return files;
   const had = givenTo(undefined);
-  const conversation = hasCompacted ? "" : await conversationOf($, undefined);
-  const lacking = indexes.filter((index) => !conversation.includes(index.message_end) && !had.has(index.message_end));
+  const ends = endsIn(hasCompacted ? "" : await conversationOf($, undefined));
+  const lacking = indexes.filter((index) => !ends.has(index.message_end) && !had.has(index.message_end));
   for (const index of lacking) had.add(index.path);
   const others = files.filter((file) => !indexes.some((index) => index.path === file.path));
   return [...others, ...lacking.map((index) => ({ path: index.path, kind: "memory", content: index.text + index.file_end }))];
@@ -304,10 +315,9 @@ async function allowNotes($, path, verdict) {
 
 export function register(on) {
   on("classic.SessionStart", async ($, e, next) => {
-    // Before anything is awaited, since session.start may ask its question at any moment.
-    if (e.source !== "compact") newFork = e.source === "fork" ? e.session_id : undefined;
-    await $.env.set("TRAY_SENTRY_PLUGIN", e.session_id);
     if (e.source === "fork") return startFork($, e, next);
+    if (e.source !== "compact") newFork = undefined;
+    await $.env.set("TRAY_SENTRY_PLUGIN", e.session_id);
     if (await load($)) lookAtStart = soon($, () => (session.shown?.signal ? askAndSay($, { ask: "look" }) : catchUp($)));
     return next(e);
   });
@@ -344,7 +354,7 @@ export function register(on) {
     await lookAtStart;
     // Another conversation or folder must not get what was meant for the last one, so that is waited for in full.
     await ((await isAsBefore($)) ? waitBriefly($, catchUp($)) : catchUp($));
-    await waitBriefly($, catchUpWithFork($));
+    if (newFork) await waitBriefly($, catchUpWithFork($));
     if (await hasMemoryChanged($)) await askAndSay($, { ask: "look" });
     const givenBefore = new Set(givenTo(undefined));
     const texts = await textsToGive($, undefined, addedIndexes);
@@ -379,7 +389,8 @@ export function register(on) {
   on("tool.check", { tool: "Grep" }, async ($, e, next) => allowNotes($, e.input.path, await next(e)));
 
   on("session.compact", async ($, e, next) => {
-    if (await load($)) await catchUpWithFork($);
+    // A fork's indexes must be on record before the conversation loses them.
+    if (await load($)) await waitBriefly($, Promise.all([lookAtStart, newFork && catchUpWithFork($)]));
     const result = await next(e);
     if (e.trigger === "precompute" || result.skip !== undefined) return result;
     given.delete(e.agentId ?? MAIN);
