@@ -54,7 +54,7 @@ class Terminal:
 
     def _type_and_see(self, text):
         """Claude Code takes an Enter that it reads together with the text for part of a paste."""
-        beginning = text.strip()[:_RECOGNISED_BY]
+        beginning = text.removeprefix("!").strip()[:_RECOGNISED_BY]  # Claude Code shows "!" as its prompt.
         before = self._lines_with(beginning)
         self.type(text)
         time.sleep(0.3)  # For its suggestions, and in case a line that scrolls is taken for the echo.
