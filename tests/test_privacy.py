@@ -264,4 +264,4 @@ def test_where_a_fork_came_from_is_documented_and_never_stored(world):
     assert MARKER not in json.dumps(answers)
     assert not [path for path in world.state.rglob("*") if path.is_file() and MARKER.encode() in path.read_bytes()]
     documented = (REPOSITORY / "docs/privacy.md").read_text()
-    assert all(f"`{name}`" in documented for name in ("forkedFrom", "workingDirectory", "--fork-session"))
+    assert all(f"`{name}`" in documented for name in ("forkedFrom", "subtype", "workingDirectory", "--fork-session"))

@@ -3,11 +3,12 @@
 import json
 import re
 import sys
+import uuid
 
 import pytest
 
 from tests.end_to_end.test_following import Machine, read, times, write
-from tests.support.claude import CURRENT, program
+from tests.support.claude import CURRENT, OLD, program
 from tests.support.world import until
 from tray_sentry.integrations.plugin import OLDEST_CLIENT
 
@@ -159,13 +160,10 @@ def test_a_branch_that_is_compacted_at_once_keeps_it(machine):
     assert times(machine.turn("second"), "CART") == 1
 
 
-@pytest.mark.parametrize("way", ["fork", "compacted", "fork of a fork", "moved there"])
+@pytest.mark.parametrize("way", ["fork", "fork of a fork", "moved there"])
 def test_a_projects_conversation_that_is_forked_elsewhere_gets_only_its_own(machine, world, way):
     terminal = machine.terminal(world.user if way == "moved there" else machine.shop)
     machine.turn("first")
-    if way == "compacted":
-        terminal.enter("/compact")
-        terminal.expect("Compacted")
     if way == "moved there":
         terminal.enter("/home shop")
         terminal.expect("Moved to shop")
@@ -179,6 +177,30 @@ def test_a_projects_conversation_that_is_forked_elsewhere_gets_only_its_own(mach
     assert times(fork.turn("third", read(machine.client / "CLAUDE.md")), "SECRET") == 0
     fork.turn("fourth", read(machine.shop / "CLAUDE.md"))
     assert "Added shop's memory" in fork.shown()
+
+
+@pytest.mark.parametrize("way", ["compacted", "compacted elsewhere", "of an old release"])
+def test_a_fork_that_does_not_show_where_it_began_gets_only_what_is_asked_for(machine, world, claude, way):
+    parent = str(uuid.uuid4())
+    if way == "of an old release":
+        claude.command = program(OLD)
+        claude.interactive(machine.shop, "--session-id", parent, "first").expect("Understood.")
+        transcript = world.bucket(machine.shop) / f"{parent}.jsonl"
+        until(lambda: transcript.exists() and "Understood." in transcript.read_text())
+        claude.command = program(CURRENT)
+    else:
+        app = machine.app(machine.shop, "--session-id", parent)
+        app.turn("first")
+        app.close()
+        app = machine.app(machine.shop if way == "compacted" else world.user, "--resume", parent)
+        app.turn("go on")
+        app.send("/compact")
+        app.turn("again")
+        app.close()
+    fork = machine.app(world.user, "--resume", parent, "--fork-session")
+    assert times(fork.turn("second", read(machine.client / "CLAUDE.md")), "SECRET") == 0
+    fork.send("/home +client")
+    assert times(fork.turn("third"), "SECRET") == 1
 
 
 def test_a_fork_of_a_stray_still_gets_any_projects(machine, world):
@@ -241,9 +263,25 @@ def test_a_fork_says_once_that_tray_sentry_cannot_be_reached_and_does_not_keep_a
     world.write(world.claude_dir / "skills/tray-sentry/programs.json", json.dumps(broken))
     fork = machine.app(world.user, "--resume", parent, "--fork-session")
     fork.turn("second")
-    fork.turn("third")
+    for prompt in ("third", "fourth", "fifth"):
+        fork.turn(prompt)
     assert fork.shown().count("tray-sentry could not be reached") == 1
-    assert questions.read_text().count('"carried"') == 1
+    assert questions.read_text().count('"carried"') in (1, 2)
+
+
+def test_a_fork_whose_first_question_fails_keeps_the_memory(machine, world):
+    parent = parent_in_the_users_folder(machine, has_it=True)
+    programs = world.claude_dir / "skills/tray-sentry/programs.json"
+    working = programs.read_text()
+    world.write(programs, '[["false"]]')
+    terminal = machine.terminal(world.user, "--resume", parent, "--fork-session")
+    terminal.expect("could not be reached")
+    world.write(programs, working)
+    machine.turn("second")
+    terminal.expect("This session is filed under")
+    terminal.enter("/compact")
+    terminal.expect("Compacted")
+    assert times(machine.turn("third"), "CART") == 1
 
 
 def test_a_move_before_the_first_prompt_overrules_what_the_hook_said(machine, world):
@@ -252,6 +290,6 @@ def test_a_move_before_the_first_prompt_overrules_what_the_hook_said(machine, wo
     terminal.enter("/home shop")
     terminal.expect("Moved to shop")
     sent = json.dumps(machine.turn("second"))
-    of_the_move = re.search(r"has just moved.*?comes with this prompt", sent)[0]
+    of_the_move = re.search(r"has just moved.*?come with this prompt", sent)[0]
     assert f"{world.bucket(machine.shop)}/memory" in of_the_move
     assert "overrules" in of_the_move

@@ -97,6 +97,16 @@ def copied_from_folders(path: str, began_in: str) -> list[str]:
     return folders
 
 
+def shows_where_it_began(path: str) -> bool:
+    """A fork of a compacted conversation lacks its beginning, and old releases wrote no `environment` record."""
+    for record in _readable_records(path):
+        if record.get("type") == "assistant" or record.get("subtype") == "compact_boundary":
+            return False
+        if _object_in(record, "attachment").get("type") == "environment":
+            return True
+    return False
+
+
 def _readable_records(path: str) -> Iterator[dict[str, Any]]:
     with contextlib.suppress(OSError), open(os.open(path, READ_FLAGS), "rb") as file:
         yield from _records(file.fileno())

@@ -258,7 +258,8 @@ def moved_line(memory_dir: str) -> str:
     """After a move before the first prompt, Claude Code puts what the hook said at the start after this."""
     return (
         f"{TAG} NOTE: This session has just moved. The memory folder now in force is {quoted(memory_dir)}; any other "
-        "memory folder is no longer read. This overrules any note from the session's start that comes with this prompt."
+        f"memory folder is no longer read. This overrules what {TAG} said at the session's start, should that "
+        "come with this prompt."
     )
 
 

@@ -9,6 +9,8 @@ from tray_sentry.sessions.indexed_profile import IndexedProfile
 from tray_sentry.sessions.session import Session
 
 WAITS_FOR_THE_PLUGIN = 4.0
+_FORGETS_AFTER = 3600
+"""A fork that exits while it waits leaves no transcript, and is never looked at again."""
 
 
 class NewForks:
@@ -18,6 +20,7 @@ class NewForks:
 
     def must_wait(self, session: Session, uptime: float) -> bool:
         if self._may_have_what_it_seems_to_lack(session):
+            self._first_seen = {key: at for key, at in self._first_seen.items() if uptime - at < _FORGETS_AFTER}
             first_seen = self._first_seen.setdefault(session.id, uptime)
             if uptime - first_seen < WAITS_FOR_THE_PLUGIN:
                 return True

@@ -3,7 +3,9 @@
 import os
 from typing import NamedTuple
 
+from tray_sentry import state
 from tray_sentry.claude import transcript
+from tray_sentry.core import added_memory
 from tray_sentry.core.layout import Place
 from tray_sentry.core.paths import contains
 from tray_sentry.sessions.indexed_profile import IndexedProfile
@@ -32,6 +34,7 @@ class Following:
 
     def __init__(self, profile: IndexedProfile, session: Session, launched_in: str = "") -> None:
         self._profile = profile
+        self._session_id = session.id
         folders = [session.folder, session.began_in, launched_in]
         self._rows = profile.index.with_id(profile.root, session.id)
         for row in self._rows:
@@ -57,15 +60,19 @@ class Following:
             return False
         if not all(reach.includes(project) for reach in self._reaches):
             return False
-        return all(self._reach_of(folder).includes(project) for folder in self._folders_before_a_fork())
+        return all(reach.includes(project) for reach in self._reaches_before_a_fork())
 
-    def _folders_before_a_fork(self) -> list[str]:
+    def _reaches_before_a_fork(self) -> list[Reach]:
         """This reads the whole transcript, so it is asked last."""
+        store = self._profile.scanner.store
+        rows_by_path = {store.path(row.bucket, row.id): row for row in self._rows}
+        is_a_fork = added_memory.read(state.own_files(), self._session_id).has_taken_over
+        if is_a_fork and not any(map(transcript.shows_where_it_began, rows_by_path)):
+            return [Reach(is_open=False)]
         folders = []
-        for row in self._rows:
-            path = self._profile.scanner.store.path(row.bucket, row.id)
+        for path, row in rows_by_path.items():
             folders += transcript.copied_from_folders(path, row.began_in)
-        return folders
+        return [self._reach_of(folder) for folder in folders]
 
     def has_more_than(self, had: list[Place]) -> bool:
         """Whether any memory is left that it could get."""

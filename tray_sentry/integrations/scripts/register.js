@@ -24,10 +24,13 @@ let lookTimer;
 let queue = Promise.resolve();
 let lookAtStart;
 let isLate = false;
-let hasEditedElsewhere = false;
+// At the end of this turn.
+let isQuestionDue = false;
 // A fork's id, until its conversation has been searched.
 let newFork;
 let hooksOfFork;
+// What that search found, until a question with it has been answered.
+let carried;
 // Until the turn ends, the conversation may still read as it was before.
 let hasCompacted = false;
 // The text of an index stays in this variable, and is never saved.
@@ -70,16 +73,20 @@ async function askNow($, question) {
     addedIndexes = [];
     askedFolders.clear();
     given.clear();
+    carried = undefined;
     await save($, { tell: "" });
   }
-  const carried = id === newFork ? await carriedByFork($, id) : undefined;
+  const found = id === newFork ? await carriedByFork($, id) : undefined;
+  carried = found ?? carried;
   const whole = await run($, { ...question, root, id, kept, heard, turn, can_cd, carried }).catch(() => null);
   if (!whole) {
     if (question.folder) unansweredFolders.add(question.folder);
+    if (found) isQuestionDue = true;
     await save($, { root, id });
-    return { say: question.name !== undefined || carried ? UNREACHABLE : undefined };
+    return { say: question.name !== undefined || found ? UNREACHABLE : undefined };
   }
   if (carried && id !== (await $.session.id())) whole.say = undefined;
+  carried = undefined;
   const { added, ...answer } = whole;
   addedIndexes = added ?? [];
   await save($, { root, id, kept: answer.kept, shown: answer, tell: answer.tell ?? session.tell });
@@ -202,7 +209,7 @@ async function askAbout($, folder) {
 async function follow($, call, folder) {
   const isKnown = folder === session.root || liesIn(folder, Object.keys(session.kept.settled ?? {}));
   if (isKnown) return;
-  if (EDITING.includes(call.tool)) hasEditedElsewhere = true;
+  if (EDITING.includes(call.tool)) isQuestionDue = true;
   if (session.shown?.follows && !askedFolders.has(folder)) askedFolders.set(folder, askAbout($, folder));
   await askedFolders.get(folder);
 }
@@ -434,8 +441,8 @@ export function register(on) {
       await save($, { turn: "done" });
       $.clock.after(0, async () => {
         await queue;
-        const isWanted = session.shown?.after_turn || hasEditedElsewhere;
-        hasEditedElsewhere = false;
+        const isWanted = session.shown?.after_turn || isQuestionDue;
+        isQuestionDue = false;
         await (isWanted ? askAndSay($, { ask: "after-turn" }) : catchUp($));
       });
     }
