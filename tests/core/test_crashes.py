@@ -1,5 +1,7 @@
 """What checkpoints leave after a crash. tests/end_to_end/test_history.py kills the real Claude Code."""
 
+import contextlib
+import itertools
 import json
 import os
 import sys
@@ -189,6 +191,28 @@ def test_checkouts_that_write_at_once_lose_no_part_and_a_draft_left_by_a_crash_b
     with ThreadPoolExecutor(20) as pool:
         list(pool.map(write, range(1, 21)))
     assert autosnap(memory).count("\n## ") == 21
+
+
+@pytest.mark.parametrize("refused", [{0}, {1}, {2}, range(2, 10**6)], ids=["first", "second", "third", "for good"])
+def test_a_read_that_is_refused_loses_no_part(world, memory, monkeypatch, refused):
+    """Windows refuses while another session's hook replaces the file."""
+    path = str(memory / "project_session_20200101_autosnap.md")
+    first, second = (autosnaps.Checkout(str(world.folder(name)), "BOX", has_git=False) for name in ("one", "two"))
+    autosnaps.write_if_due(path, first, autosnaps.AFTER_TURN, time.time())
+    reads, read_file = itertools.count(), autosnaps.read_file
+
+    def read_or_refuse(*arguments):
+        if next(reads) in refused:
+            raise PermissionError
+        return read_file(*arguments)
+
+    monkeypatch.setattr(autosnaps, "read_file", read_or_refuse)
+    is_brief = len(refused) == 1
+    monkeypatch.setattr(autosnaps, "_SECONDS_FOR_A_TURN", 30 if is_brief else 0)
+    with contextlib.nullcontext() if is_brief else pytest.raises(PermissionError):
+        autosnaps.write_if_due(path, second, autosnaps.AFTER_TURN, time.time())
+    assert first.key in autosnap(memory)
+    assert (second.key in autosnap(memory)) == is_brief
 
 
 def test_without_git_it_lists_the_files_that_changed_lately(world, memory):

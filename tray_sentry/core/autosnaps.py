@@ -7,6 +7,13 @@ from tray_sentry.core import autosnap_facts, identity, notes
 from tray_sentry.core.disk import read_file
 from tray_sentry.core.text import plain
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    _Result = TypeVar("_Result")
+
 EVERY = 3600
 KEPT = 7
 _MAX_PARTS = 40
@@ -42,19 +49,35 @@ def _sealed(body: bytes) -> bytes:
     return b"<!-- tray-sentry autosnap 1 %08x -->\n" % zlib.crc32(body) + body
 
 
+def _patiently(action: "Callable[[], _Result]") -> "_Result":
+    """Windows refuses to read or replace a file while another session's hook does the other."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_TURN
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
+
+
 def _body_if_ours(path: str) -> str | None:
+    """Empty if there is no file. Raises OSError if it cannot be read."""
     if os.path.islink(path):
         return None
     try:
-        data = read_file(path, _MAX_BYTES)
-    except OSError:
-        return None
+        data = _patiently(lambda: read_file(path, _MAX_BYTES))
+    except FileNotFoundError:
+        return ""
     _, _, body = data.partition(b"\n")
     return body.decode("utf-8", "replace") if data == _sealed(body) else None
 
 
 def is_someone_elses(path: str) -> bool:
-    return os.path.lexists(path) and _body_if_ours(path) is None
+    try:
+        return _body_if_ours(path) is None
+    except OSError:
+        return True
 
 
 def _parts_in(path: str) -> dict[str, str]:
@@ -100,19 +123,6 @@ def _open_draft(draft: str) -> int:
         time.sleep(0.01)
 
 
-def _replace(draft: str, path: str) -> None:
-    """Windows refuses while another session's hook is reading the file."""
-    deadline = time.monotonic() + _SECONDS_FOR_A_TURN
-    while True:
-        try:
-            os.replace(draft, path)
-            return
-        except PermissionError:
-            if time.monotonic() > deadline:
-                raise
-        time.sleep(0.01)
-
-
 def _put_part(path: str, key: str, part: str) -> None:
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
@@ -125,7 +135,7 @@ def _put_part(path: str, key: str, part: str) -> None:
             file.write(_sealed(body.encode()))
             file.flush()
             os.fsync(descriptor)  # The next crash may be the machine's.
-        _replace(draft, path)
+        _patiently(lambda: os.replace(draft, path))
     except OSError:
         os.unlink(draft)
         raise
