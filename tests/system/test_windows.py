@@ -19,6 +19,7 @@ from tests.support.world import until
 from tray_sentry import state, system
 from tray_sentry.actions import processes
 from tray_sentry.actions.result import Result
+from tray_sentry.core import disk
 from tray_sentry.core.disk import long_path
 from tray_sentry.daemon.tray_reporter import TrayReporter
 from tray_sentry.daemon.worker import Worker
@@ -102,7 +103,7 @@ def hold_until_a_pause(path, monkeypatch):
     import _winapi
 
     handle = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
-    monkeypatch.setattr(files, "time", SimpleNamespace(sleep=lambda seconds: _winapi.CloseHandle(handle)))
+    monkeypatch.setattr(disk, "time", SimpleNamespace(sleep=lambda seconds: _winapi.CloseHandle(handle)))
 
 
 def test_a_request_can_be_repeated_while_the_first_is_being_taken(world, monkeypatch):

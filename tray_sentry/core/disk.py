@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 
 from tray_sentry.core.paths import HOST, LONG_PREFIX, SHARE_PREFIX, Flavour, is_too_deep
 
@@ -23,6 +24,10 @@ With any other mode a folder inherits its rights, and those of the user's folder
 """
 
 _NEARLY_TOO_LONG = 240
+_REFUSES_BUSY_FILES = os.name == "nt"
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
+_PAUSES_OF_A_READ = _PAUSES[:3]
+"""Fewer, since a file that we may never read gives the same error, and a command reads many."""
 # Without O_NONBLOCK, opening a FIFO waits for a writer.
 READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -62,6 +67,23 @@ def read_file(path: str, limit: int, cut: bool = False) -> bytes:
             return file.read(min(facts.st_size, limit))
     finally:
         os.close(descriptor)
+
+
+def read_shared_file(path: str, limit: int) -> bytes:
+    """As `read_file`, for one that another process may be replacing."""
+    return retry_if_busy(lambda: read_file(path, limit), _PAUSES_OF_A_READ)
+
+
+def retry_if_busy(action: "Callable[[], T]", pauses: tuple[float, ...] = _PAUSES) -> "T":
+    """Windows refuses, usually briefly, to replace or delete an open file, and to open one that is being replaced."""
+    for pause in pauses:
+        try:
+            return action()
+        except PermissionError:
+            if not _REFUSES_BUSY_FILES:
+                raise
+        time.sleep(pause)
+    return action()
 
 
 def _subfolders_and_links(path: str) -> tuple[list[str], set[str]]:

@@ -9,7 +9,7 @@ Projects that were at a path before the present one have further lines, after th
 import os
 
 from tray_sentry.core import identity
-from tray_sentry.core.disk import read_file
+from tray_sentry.core.disk import read_shared_file
 from tray_sentry.core.folder_finder import FolderFinder
 from tray_sentry.core.layout import SLUG_LENGTH, Layout, dashed, slug
 from tray_sentry.core.own_files import OwnFiles
@@ -88,7 +88,7 @@ def header(layout: Layout) -> str:
 def _read(path: str) -> tuple[str, list[str]]:
     """The header and the other lines. A file of another version, or one that was cut short, has neither."""
     try:
-        text = read_file(path, _MAX_BYTES).decode("ascii", "replace")
+        text = read_shared_file(path, _MAX_BYTES).decode("ascii", "replace")
     except OSError:
         return "", []
     if not text.startswith(f"{VERSION}\t") or not text.endswith("\n"):

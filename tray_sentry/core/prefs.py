@@ -1,6 +1,6 @@
 """Reading the preferences of this machine, which are kept apart from the synced config."""
 
-from tray_sentry.core.disk import read_file
+from tray_sentry.core.disk import read_shared_file
 from tray_sentry.core.own_files import OwnFiles
 from tray_sentry.core.quickjson import load_object
 
@@ -33,7 +33,7 @@ class Prefs:
 
     def __init__(self, own: OwnFiles) -> None:
         try:
-            saved = load_object(read_file(own.prefs, _MAX_BYTES))
+            saved = load_object(read_shared_file(own.prefs, _MAX_BYTES))
         except OSError:
             return
         for key, value in saved.items():

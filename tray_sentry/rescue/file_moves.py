@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tray_sentry.claude.projects import is_link
-from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, long_path
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, long_path, retry_if_busy
 from tray_sentry.storage import files, pulse
 
 _CHUNK = 1024 * 1024
@@ -53,7 +53,7 @@ def _mode_of(path: str) -> int:
 def _rename(source: str, target: str, tolerated: tuple[int, ...]) -> bool:
     """Whether it worked. It raises, unless the error's number is `tolerated`."""
     try:
-        files.retry_if_busy(lambda: os.rename(source, target))
+        retry_if_busy(lambda: os.rename(source, target))
     except OSError as error:
         if error.errno not in tolerated:
             raise
@@ -138,4 +138,4 @@ def make_folder(path: str, mode: int) -> None:
 
 def remove_if_empty(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path) and not os.listdir(path):
-        files.retry_if_busy(lambda: os.rmdir(path))
+        retry_if_busy(lambda: os.rmdir(path))

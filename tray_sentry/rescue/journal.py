@@ -16,6 +16,7 @@ from tray_sentry.claude.open_sessions import RegistryWatch
 from tray_sentry.claude.profile import all_layouts, layout_for
 from tray_sentry.core import held_memory
 from tray_sentry.core.config import ConfigError
+from tray_sentry.core.disk import retry_if_busy
 from tray_sentry.core.known_projects import modified_ns
 from tray_sentry.core.text import plain, short_path
 from tray_sentry.errors import DamagedJournal, Interrupted, Refused, describe
@@ -149,7 +150,7 @@ class Journal:
 
     def _become(self, name: str) -> None:
         target = self.path.with_name(name)
-        files.retry_if_busy(lambda: os.replace(self.path, target))
+        retry_if_busy(lambda: os.replace(self.path, target))
         files.sync_folder(target.parent)
         self.path = target
 

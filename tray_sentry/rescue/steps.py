@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tray_sentry.core.disk import long_path
+from tray_sentry.core.disk import long_path, retry_if_busy
 from tray_sentry.core.text import short_path
 from tray_sentry.rescue.file_moves import (
     copy_file,
@@ -196,7 +196,7 @@ def _rename_if_it_is(source: str, target: str, inode: int) -> None:
     if exists(source) and os.lstat(source).st_ino == inode:
         if exists(target):
             raise FileExistsError(errno.EEXIST, "another folder is in the way, and nothing is overwritten", target)
-        files.retry_if_busy(lambda: os.rename(source, target))
+        retry_if_busy(lambda: os.rename(source, target))
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tray_sentry import state
-from tray_sentry.core.disk import PRIVATE_FOLDER_MODE
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, retry_if_busy
 from tray_sentry.storage import files
 from tray_sentry.storage.lock import Lock, is_held
 
@@ -51,7 +51,7 @@ class Inbox:
         if detail:
             files.write(path, detail)
         else:  # An empty file fits even on a full disk.
-            descriptor = files.retry_if_busy(lambda: files.open_private(str(path), os.O_WRONLY | os.O_CREAT))
+            descriptor = retry_if_busy(lambda: files.open_private(str(path), os.O_WRONLY | os.O_CREAT))
             os.close(descriptor)
 
     def holds(self, request: str) -> bool:

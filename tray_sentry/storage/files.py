@@ -9,24 +9,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
-from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, read_file
+from tray_sentry.core.disk import PRIVATE_FOLDER_MODE, read_shared_file, retry_if_busy
 from tray_sentry.errors import ChangedMeanwhile, ReadOnly
 
 DRAFT_PATTERN = ".tray-sentry-*.tmp"
 MAX_EDITED_BYTES = 32 * 1024 * 1024
-_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
-_PAUSES_OF_A_READ = _PAUSES[:3]
-"""Fewer, since a file that we may never read gives the same error, and a command reads many."""
 _MAX_SYNCED_ONE_BY_ONE = 32
-
-_Outcome = TypeVar("_Outcome")
 
 
 def read_if_there(path: Path) -> bytes | None:
     try:
-        return retry_if_busy(lambda: read_file(str(path), MAX_EDITED_BYTES), _PAUSES_OF_A_READ)
+        return read_shared_file(str(path), MAX_EDITED_BYTES)
     except FileNotFoundError:
         return None
 
@@ -54,18 +49,6 @@ def digest(data: bytes | None) -> str:
     import hashlib  # Loads OpenSSL, which the resting daemon has no use for.
 
     return "" if data is None else hashlib.sha256(data).hexdigest()
-
-
-def retry_if_busy(action: Callable[[], _Outcome], pauses: tuple[float, ...] = _PAUSES) -> _Outcome:
-    """Windows refuses, usually briefly, to replace or delete an open file, and to open one that is being replaced."""
-    for pause in pauses:
-        try:
-            return action()
-        except PermissionError:
-            if os.name != "nt":
-                raise
-        time.sleep(pause)
-    return action()
 
 
 def open_private(path: str, flags: int) -> int:
