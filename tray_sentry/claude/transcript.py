@@ -11,7 +11,7 @@ from typing import Any
 
 from tray_sentry.core.disk import READ_FLAGS, NotRegularFile
 from tray_sentry.core.paths import is_too_deep
-from tray_sentry.core.quickjson import load_object, text_of
+from tray_sentry.core.quickjson import load_object, object_of, text_of
 
 MAX_BYTES = 64 * 1024 * 1024
 """How far into a transcript we look for the start, and back from its end for a move."""
@@ -52,7 +52,7 @@ def read_head(path: str) -> Head:
         facts = os.fstat(descriptor)
         if not stat.S_ISREG(facts.st_mode):
             raise NotRegularFile(path)
-        record = _first_record_with_cwd(descriptor)
+        record = _first_with_cwd(_records(descriptor))
         is_stub = not record and facts.st_size < EDGE and _has_no_message(descriptor)
     finally:
         os.close(descriptor)
@@ -69,8 +69,8 @@ def read_head(path: str) -> Head:
     )
 
 
-def _first_record_with_cwd(descriptor: int) -> dict[str, Any]:
-    for record in _records(descriptor):
+def _first_with_cwd(records: Iterator[dict[str, Any]]) -> dict[str, Any]:
+    for record in records:
         if text_of(record, "cwd"):
             return record
     return {}
@@ -78,20 +78,18 @@ def _first_record_with_cwd(descriptor: int) -> dict[str, Any]:
 
 def branched_from(path: str) -> str:
     """The id of the session that `/branch` copied it from. Empty for any other, and if it cannot be read."""
-    for record in _readable_records(path):
-        if text_of(record, "cwd"):
-            return text_of(_object_in(record, "forkedFrom"), "sessionId")
-    return ""
+    record = _first_with_cwd(_readable_records(path))
+    return text_of(object_of(record, "forkedFrom"), "sessionId")
 
 
 def copied_from_folders(path: str, began_in: str) -> list[str]:
     """Where a fork's conversation ran before. Each copied record gets the fork's `cwd`, but keeps its content."""
     folders: list[str] = []
     for record in _readable_records(path):
-        attachment = _object_in(record, "attachment")
+        attachment = object_of(record, "attachment")
         if attachment.get("type") != "environment" or record.get("cwd") != began_in:
             continue
-        folder = text_of(_object_in(attachment, "snapshot"), "workingDirectory")
+        folder = text_of(object_of(attachment, "snapshot"), "workingDirectory")
         if is_usable(folder) and folder not in (began_in, *folders):
             folders.append(folder)
     return folders
@@ -102,7 +100,7 @@ def shows_where_it_began(path: str) -> bool:
     for record in _readable_records(path):
         if record.get("type") == "assistant" or record.get("subtype") == "compact_boundary":
             return False
-        if _object_in(record, "attachment").get("type") == "environment":
+        if object_of(record, "attachment").get("type") == "environment":
             return True
     return False
 
@@ -110,11 +108,6 @@ def shows_where_it_began(path: str) -> bool:
 def _readable_records(path: str) -> Iterator[dict[str, Any]]:
     with contextlib.suppress(OSError), open(os.open(path, READ_FLAGS), "rb") as file:
         yield from _records(file.fileno())
-
-
-def _object_in(record: dict[str, Any], key: str) -> dict[str, Any]:
-    value = record.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def _has_no_message(descriptor: int) -> bool:

@@ -67,6 +67,11 @@ def string_at(text: str, start: int) -> tuple[str | None, int]:
     return value, end
 
 
+def object_of(record: "dict[str, Any]", key: str) -> "dict[str, Any]":
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
+
+
 def text_of(record: "dict[str, Any]", key: str) -> str:
     value = record.get(key)
     return value if isinstance(value, str) else ""

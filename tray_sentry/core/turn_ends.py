@@ -2,7 +2,7 @@
 
 import os
 
-from tray_sentry.core.quickjson import load_object, text_of
+from tray_sentry.core.quickjson import load_object, object_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,13 +24,8 @@ def _last_lines(transcript: str) -> list[bytes]:
         return []
 
 
-def _object_in(record: "dict[str, Any]", key: str) -> "dict[str, Any]":
-    value = record.get(key)
-    return value if isinstance(value, dict) else {}
-
-
 def _first_text(record: "dict[str, Any]") -> str:
-    message = _object_in(record, "message")
+    message = object_of(record, "message")
     content = message.get("content")
     if isinstance(content, list) and content and isinstance(content[0], dict):
         return text_of(content[0], "text")
@@ -52,7 +47,7 @@ def _has_reached_a_limit(records: "list[dict[str, Any]]") -> bool:
     """That of `--max-turns` or `--max-budget-usd`."""
     spent = next((record.get("totalCostUSD") for record in records if record.get("type") == "cost-state"), None)
     for record in records:
-        attachment = _object_in(record, "attachment")
+        attachment = object_of(record, "attachment")
         if attachment.get("type") == "max_turns_reached":
             return True
         budget = attachment.get("total") if attachment.get("type") == "budget_usd" else None
